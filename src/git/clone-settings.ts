@@ -13,6 +13,8 @@ const MAX_COPIED = { files: 200, bytes: 1024 * 1024 };
 export interface CloneSettings {
   gitFolder: string;
   objectFormat: string;
+  /** Absolute, or from the top of a checkout. */
+  hooksFolder: string;
   /** The text to add to a clone's own configuration. */
   config: string;
 }
@@ -27,11 +29,12 @@ export async function cloneSettings(root: string): Promise<CloneSettings> {
 }
 
 async function readSettings(root: string): Promise<CloneSettings> {
-  const [facts, here, everywhere, lfsStorage] = await Promise.all([
+  const [facts, here, everywhere, lfsStorage, hooksFolder = '.git/hooks'] = await Promise.all([
     git(root, 'rev-parse', '--show-object-format', '--git-common-dir'),
     configFiles(root),
     configFiles('/'),
     tryGit(root, 'config', 'lfs.storage'),
+    tryGit(root, 'config', '--type=path', 'core.hooksPath'),
   ]);
   const [objectFormat = '', folder = ''] = facts.split('\n');
   const gitFolder = resolve(root, folder);
@@ -44,7 +47,7 @@ async function readSettings(root: string): Promise<CloneSettings> {
     // Large files that an attempt adds must outlast its clone.
     `[lfs]\nstorage = ${quoted(resolve(gitFolder, lfsStorage ?? 'lfs'))}\n`,
   ];
-  return { gitFolder, objectFormat, config: config.join('\n') };
+  return { gitFolder, objectFormat, hooksFolder, config: config.join('\n') };
 }
 
 export async function applySettings({ gitFolder, config }: CloneSettings, clone: string): Promise<void> {

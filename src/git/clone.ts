@@ -62,11 +62,16 @@ async function fillClone(root: string, path: string, commit: string, options: Cl
   await writeFile(join(path, '.git/objects/info/alternates'), `${join(settings.gitFolder, 'objects')}\n`);
   await writeFile(join(path, '.git/packed-refs'), refs);
   await applySettings(settings, path);
-  await checkOut(path, commit, options);
+  await checkOut(path, commit, settings.hooksFolder, options);
   await fillSubmodules(root, path, options);
 }
 
-async function checkOut(path: string, commit: string, options: CloneOptions): Promise<void> {
+async function checkOut(
+  path: string,
+  commit: string,
+  hooksFolder: string,
+  options: CloneOptions,
+): Promise<void> {
   const { branch, adjust, signal, env } = options;
   const checkout = ['checkout', '--quiet', '--no-recurse-submodules'];
   // The files are written first, so that the hook has a time limit of its own and an error can name it.
@@ -78,9 +83,7 @@ async function checkOut(path: string, commit: string, options: CloneOptions): Pr
     // A hook knows a new checkout by its having no earlier HEAD.
     await git(path, ...NO_HOOKS, 'symbolic-ref', 'HEAD', `refs/heads/${UNBORN}`);
   }
-  const hasHook = existsSync(
-    resolve(path, await git(path, 'rev-parse', '--git-path', 'hooks/post-checkout')),
-  );
+  const hasHook = existsSync(resolve(path, hooksFolder, 'post-checkout'));
   const args = [...checkout, ...(branch ? ['-B', branch] : ['--detach']), start];
   await runGit(path, args, { signal, env, limitMs: hasHook ? HOOK_LIMIT_MS : undefined }).catch((cause) => {
     throw hasHook ? new Error(`the post-checkout hook failed: ${messageOf(cause)}`, { cause }) : cause;

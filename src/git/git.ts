@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterOn, awakeNow } from '../os/awake.js';
 import { withoutLogin } from '../os/login.js';
@@ -19,7 +21,7 @@ const GRACE_MS = 1000;
 export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
 
 export interface GitOptions {
-  input?: string | Buffer;
+  input?: string | Buffer | Readable;
   /** Added to this process's environment. */
   env?: NodeJS.ProcessEnv;
   /** Ten minutes by default. `WORKBOARD_GIT_TIMEOUT` overrides it. */
@@ -62,7 +64,9 @@ export async function runGit(
   const [out, err]: [Buffer[], Buffer[]] = [[], []];
   child.stdout.on('data', options.onOutput ?? ((chunk: Buffer) => out.push(chunk)));
   child.stderr.on('data', (chunk: Buffer) => err.push(chunk));
-  child.stdin.on('error', () => {}).end(options.input);
+  // Git need not read all of its input, and fails by itself if that is cut short.
+  if (options.input instanceof Readable) pipeline(options.input, child.stdin).catch(() => {});
+  else child.stdin.on('error', () => {}).end(options.input);
 
   let stopped: string | undefined;
   const stop = (why: string): void => {

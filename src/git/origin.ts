@@ -5,6 +5,7 @@ import pRetry from 'p-retry';
 import { invalid } from '../protocol/errors.js';
 import { git, gitUnattended, NO_HOOKS, runGit, tryGit } from './git.js';
 import { findCommit } from './repository.js';
+import { type Clone, copyCommit } from './transfer.js';
 
 // Fetches run side by side, so they write nothing that another fetch writes.
 const FETCH = [
@@ -15,7 +16,6 @@ const FETCH = [
   '--no-recurse-submodules',
   '--no-prune',
 ];
-const FROM_CLONE = ['-c', 'protocol.version=2', '-c', 'protocol.file.allow=always'];
 export const PUSH = [
   'push',
   '--porcelain',
@@ -66,9 +66,9 @@ export class Origin {
     }, RETRY);
   }
 
-  /** Sets one of Workboard's own refs, here and on the remote. `clone` has the commit, if the repository does not. */
-  async publish(commit: string, ref: string, clone?: string): Promise<void> {
-    await this.store(commit, ref, clone);
+  /** Sets one of Workboard's own refs, here and on the remote. */
+  async publish(commit: string, ref: string): Promise<void> {
+    await this.store(commit, ref);
     await this.share(commit, ref);
   }
 
@@ -77,10 +77,12 @@ export class Origin {
     if (this.remote !== undefined) await pRetry(() => this.push(commit, ref, true), RETRY);
   }
 
-  /** The part of `publish` that needs no remote. */
-  async store(commit: string, ref: string, clone?: string): Promise<void> {
-    const args = clone ? [...FROM_CLONE, ...FETCH, clone, `+${commit}:${ref}`] : ['update-ref', ref, commit];
-    await pRetry(() => git(this.root, ...NO_HOOKS, ...args), RETRY);
+  /** The part of `publish` that needs no remote. `clone` has the commit, if the repository does not. */
+  async store(commit: string, ref: string, clone?: Clone): Promise<void> {
+    await pRetry(async () => {
+      if (clone) await copyCommit(clone, commit, this.root);
+      await git(this.root, ...NO_HOOKS, 'update-ref', ref, commit);
+    }, RETRY);
   }
 
   /** One push, without the user's hooks. If it is refused, the `GitError` has git's porcelain as `stdout`. */

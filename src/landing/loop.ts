@@ -15,7 +15,8 @@ const POLL_MS = { local: 1000, remote: 5000 };
 const LONGEST_PAUSE_MS = 30_000;
 /** With `untilEmpty`, a push or a fetch gets this many tries, and ready items this long to be claimed. */
 const [TRIES, CLAIM_WAIT_MS] = [3, 3000];
-const ARCHIVE_EVERY_MS = 5000;
+/** Archiving reads every item and ref, so on a large board it pauses for a multiple of the time that took. */
+const ARCHIVE_PAUSE = { leastMs: 5000, times: 20 };
 const REASON_CHARS = 4000;
 
 /** All of the board that a round depends on. Claims and notes change its `seq` far more often. */
@@ -39,7 +40,7 @@ export class Loop {
   #unreachableSince: number | undefined;
   #said: { suspended?: string; rival?: string; archive?: string } = {};
   #quiet = { seq: -1, since: 0 };
-  #archived = { seq: -1, at: Number.NEGATIVE_INFINITY };
+  #archived = { seq: -1, nextAt: 0 };
 
   constructor(
     private readonly landing: Landing,
@@ -83,8 +84,8 @@ export class Loop {
     this.#unreachableSince = undefined;
     this.#stuck = (round.state === 'idle' && round.obstacle) || null;
     if (round.state === 'acted') return undefined;
-    const { seq, at } = this.#archived;
-    if (this.#lease.isHeld && seq !== queue.board.seq && performance.now() - at > ARCHIVE_EVERY_MS)
+    const { seq, nextAt } = this.#archived;
+    if (this.#lease.isHeld && seq !== queue.board.seq && performance.now() >= nextAt)
       await this.#archive(queue.board.seq);
     if (this.#stuck?.cause === 'broken' && this.#failures === 0 && checks.hasOnlyBroken) return 'suspended';
     if (round.state === 'idle' && (await this.#isEmpty(queue))) return this.#stuck ? 'suspended' : 'empty';
@@ -206,9 +207,11 @@ export class Loop {
 
   /** Branches that stay where they are harm nobody, so a failure here never holds up landing. */
   async #archive(seq = -1): Promise<void> {
-    this.#archived = { seq, at: performance.now() };
+    const began = performance.now();
     await archiveFinished(this.landing).catch((error) =>
       this.#sayOnce('archive', `The branches of finished items stay in the branch list: ${messageOf(error)}`),
     );
+    const pauseMs = Math.max(ARCHIVE_PAUSE.leastMs, ARCHIVE_PAUSE.times * (performance.now() - began));
+    this.#archived = { seq, nextAt: began + pauseMs };
   }
 }

@@ -52,6 +52,25 @@ describe.skipIf(lacks('git')).concurrent("an attempt's checkout", () => {
     expect([await s.file('README'), s.git('stash', 'list')]).toEqual(['hidden', '']);
   });
 
+  test('saves its work without reading the refs of earlier attempts', async ({ expect }) => {
+    const s = await repository();
+    // Git fails on this ref wherever it reads them all.
+    mkdirSync(`${s.dir}/.git/refs/workboard`);
+    s.write('.git/refs/workboard/unreadable', `${'1'.repeat(40)}\n`);
+    await s.runHere('echo new > README');
+    expect([(await s.attempt()).outcome, await s.file('README')]).toEqual(['done', 'new']);
+  });
+
+  test("puts no commit without its parents into the user's repository", async ({ expect }) => {
+    const s = await repository();
+    const said =
+      await s.runHere(`git init -q $USER_DIR/.git/other; (cd $USER_DIR/.git/other; for n in 1 2; do ${GIT} commit -q --allow-empty -m $n; done)
+      git fetch -q --depth=1 file://$USER_DIR/.git/other HEAD:refs/heads/theirs; echo new > README`);
+    expect(said).toContain('so the checkout stays at');
+    expect(s.git('for-each-ref', `refs/workboard/${s.board}/kept`)).toBe('');
+    expect(s.git('log', '--all', '--format=%s')).toContain('a');
+  });
+
   test("is whole although the user's is sparse, and has a filter's key and a conditional identity", async ({
     expect,
   }) => {

@@ -61,6 +61,7 @@ export class AttemptCheckout implements Checkout {
   ): Promise<Checkout> {
     const message = `${oneLine(item.title)}\n\nItem ${item.id} of board ${context.board}.`;
     const clone = await PreparedClone.reserve(context, user, {
+      madeFrom: plan.tip,
       message,
       isResumed: plan.earlier !== undefined,
     });

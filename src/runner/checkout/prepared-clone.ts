@@ -60,7 +60,7 @@ export class PreparedClone {
   static async reserve(
     context: CloneContext,
     user: CheckoutUser,
-    work: Pick<CheckoutRecord, 'message' | 'isResumed'>,
+    work: Pick<CheckoutRecord, 'madeFrom' | 'message' | 'isResumed'>,
   ): Promise<PreparedClone> {
     const { origin, board, teardown, prefix } = context;
     const { name, watch } = user;

@@ -12,6 +12,8 @@ export interface CheckoutRecord {
   name: string;
   path: string;
   cwd: string;
+  /** The commit of the user's repository that it was first made from. */
+  madeFrom: string;
   /** The commit message for changes that are left uncommitted. */
   message: string;
   /** Where its result file goes if its runner dies, since the checkout is then removed. */

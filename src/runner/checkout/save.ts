@@ -33,13 +33,11 @@ export async function saveWork(record: CheckoutRecord, notify: Notify): Promise<
 }
 
 /** Puts the commit on the attempt's branch. */
-export async function publishAttempt(
-  { root, remote, board, name, path }: CheckoutRecord,
-  commit: string,
-): Promise<SavedWork> {
+export async function publishAttempt(record: CheckoutRecord, commit: string): Promise<SavedWork> {
+  const { root, remote, board, name } = record;
   const [origin, branch] = [new Origin(root, remote), attemptBranch(board, name)];
   const artifacts = [`git:${branch}@${commit}`];
-  await origin.store(commit, `refs/heads/${branch}`, path);
+  await origin.store(commit, `refs/heads/${branch}`, record);
   return origin.share(commit, `refs/heads/${branch}`).then(
     () => ({ artifacts }),
     (error) => ({ artifacts, unshared: `cannot push ${branch} to ${remote}: ${messageOf(error)}` }),
@@ -65,7 +63,7 @@ async function commitAndPublish(
     isResumed || commit !== baseline.start ? await publishAttempt(record, commit) : { artifacts: [] };
   for (const stray of await strayCommits(path, baseline.known, [commit])) {
     const ref = `refs/workboard/${board}/kept/${name}/${stray.name}`;
-    await new Origin(root).store(stray.commit, ref, path);
+    await new Origin(root).store(stray.commit, ref, record);
     notify(`work that is not in its commit is kept as ${ref}`);
   }
   const left = `a commit cannot hold its work in ${listSome(unheld, 5)} (a submodule or an inner repository)`;
