@@ -9,7 +9,6 @@ import { DATA_FOLDER, followMove, movedPath } from './data-dir.js';
 import { dataDirHolder } from './data-lock.js';
 
 const TURN_WAIT_MS = 5000;
-const unmovable = new Set<string>();
 
 interface Protection {
   /** Whether something other than a server has files open in the folder. */
@@ -20,7 +19,7 @@ interface Protection {
 /** Gives the path to use from now on. A folder that is in use stays, and a later command moves it. */
 export function protectDataDir(dataDir: string, { isInUse, say }: Protection): string {
   const git = basename(dataDir) === DATA_FOLDER ? findGitFolder(dirname(dataDir)) : undefined;
-  if (!git || unmovable.has(dataDir)) return dataDir;
+  if (!git) return dataDir;
   const target = movedPath(dataDir, git);
   const isMovable = (): boolean =>
     lstatSync(dataDir, { throwIfNoEntry: false })?.isDirectory() === true &&
@@ -31,7 +30,6 @@ export function protectDataDir(dataDir: string, { isInUse, say }: Protection): s
     if (isMovable()) inTurn(`${target}.lock`, () => isMovable() && move(dataDir, target, say));
   } catch (error) {
     if (followMove(dataDir) === dataDir) {
-      unmovable.add(dataDir);
       const advice =
         'so "git clean -x" would delete it. Move it out of the repository, and name it with --data';
       say(`warning: ${dataDir} cannot be moved into the git folder (${messageOf(error)}), ${advice}`);

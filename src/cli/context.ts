@@ -1,17 +1,16 @@
 // The flags that every command takes, and the connection that they describe.
+import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { findDataDir, followMovedFile } from '../broker/data-dir.js';
+import { DATA_FOLDER, findDataDir, followMove, followMovedFile } from '../broker/data-dir.js';
 import { localSettings } from '../broker/local.js';
-import { protectDataDir } from '../broker/move-data-dir.js';
 import { type Client, type ClientOptions, connect } from '../client/client.js';
 import { withContext } from '../client/nats-context.js';
 import { createMask } from '../client/secrets.js';
 import type { ConnectionSettings } from '../client/settings.js';
 import { UNDER_RUNNER } from '../os/login.js';
 import { WorkboardError } from '../protocol/errors.js';
-import { livingRunners } from '../run/registry.js';
 import { say } from './output.js';
 
 /** Longer than a change of leader takes, and short enough for a person to sit through. */
@@ -53,6 +52,7 @@ const VARIABLES: [field: keyof GlobalFlags, variable: string][] = [
 export function addGlobalFlags(program: Command): void {
   for (const [flag, about, , variable] of GLOBALS) program.addOption(new Option(flag, about).env(variable));
   program.option('--json', 'print the reply as JSON');
+  program.hook('preAction', (_program, command) => moveExposedDataDir(command));
 }
 
 /** A command's own flags with the global ones, and what the environment adds. An empty variable is unset. */
@@ -70,13 +70,23 @@ export function isUnderRunner(): boolean {
 }
 
 export function dataDirOf(flags: GlobalFlags): string {
-  const protection = { isInUse: (dataDir: string) => livingRunners(dataDir).length > 0, say };
-  if (flags.data !== undefined) return protectDataDir(resolve(flags.data), protection);
-  if (!isUnderRunner()) return protectDataDir(findDataDir(process.cwd()), protection);
+  if (flags.data !== undefined) return followMove(resolve(flags.data));
+  if (!isUnderRunner()) return followMove(findDataDir(process.cwd()));
   throw new WorkboardError(
     'FORBIDDEN',
     "a program that a runner or a lander starts does not use the data folder, which has the owner's login; an item's command reaches its board through the NATS_URL and NATS_CREDS that it was given",
   );
+}
+
+/** Before any command, moves a data folder that is in a working tree to where `git clean` cannot delete it. */
+async function moveExposedDataDir(command: Command): Promise<void> {
+  const data = command.optsWithGlobals<GlobalFlags>().data || undefined;
+  if (data === undefined && isUnderRunner()) return;
+  const dataDir = dataDirOf({ data });
+  if (basename(dataDir) !== DATA_FOLDER || !existsSync(dataDir)) return;
+  const { protectDataDir } = await import('../broker/move-data-dir.js');
+  const { livingRunners } = await import('../run/registry.js');
+  protectDataDir(dataDir, { isInUse: (folder) => livingRunners(folder).length > 0, say });
 }
 
 /** What was given, filled in from the local `serve` where no login of its own was. */

@@ -10,7 +10,6 @@ import { closeConnection, openConnection } from './connection.js';
 import { Reach } from './reach.js';
 import { type Mask, maskWrite } from './secrets.js';
 import type { ConnectionSettings } from './settings.js';
-import { postInParts } from './split-post.js';
 import { type Connection, type Delivery, Transport } from './transport.js';
 
 const DEFAULT_RETRY_MS = 30_000;
@@ -145,9 +144,10 @@ function build(
     if (verb !== 'post') return send(verb, board, body, options);
     const onBoard = <W extends Verb>(other: W, part: Request<W>): Promise<Reply<W>> =>
       send(other, board, part, options);
-    return postInParts(onBoard, body as Request<'post'>, transport.maxPayload, options.onProgress) as Promise<
-      Reply<V>
-    >;
+    // Workers' commands are started most often, and post least.
+    return import('./split-post.js').then(({ postInParts }) =>
+      postInParts(onBoard, body as Request<'post'>, transport.maxPayload, options.onProgress),
+    ) as Promise<Reply<V>>;
   }
 
   const methods = verbNames().map((verb) => [

@@ -1,9 +1,6 @@
-import {
-  AuthorizationError,
-  type NatsConnection,
-  UserAuthenticationExpiredError,
-} from '@nats-io/transport-node';
+import type { NatsConnection } from '@nats-io/transport-node';
 import { Link } from '../link/link.js';
+import { nats } from '../link/nats.js';
 import { WorkboardError } from '../protocol/errors.js';
 import { resolveSettings } from './connection-options.js';
 import { CONNECT_DEADLINE_MS, dialAgainIfBusy } from './dial.js';
@@ -53,7 +50,7 @@ export async function openConnection(
 }
 
 function refusal(cause: unknown, server: string, hadCredentials: boolean): WorkboardError {
-  if (cause instanceof AuthorizationError || cause instanceof UserAuthenticationExpiredError) {
+  if (cause instanceof nats.AuthorizationError || cause instanceof nats.UserAuthenticationExpiredError) {
     const message = hadCredentials
       ? `${server} refused the credentials: they were removed or replaced, or belong to another server`
       : `${server} requires credentials: pass --creds with a file from "workboard user add", or, for your own serve, run this in its folder or name that with --data`;

@@ -1,11 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import {
-  type Authenticator,
-  type ConnectionOptions,
-  credsAuthenticator,
-  nkeyAuthenticator,
-} from '@nats-io/transport-node';
+import type { Authenticator, ConnectionOptions } from '@nats-io/transport-node';
+import { nats } from '../link/nats.js';
 import { invalid } from '../protocol/errors.js';
 import { hasFields } from '../protocol/shape.js';
 
@@ -48,8 +44,8 @@ export function readCredential(path: string): Credential {
     const seed = /^SU[A-Z2-7]{56}$/m.exec(text)?.[0] ?? '';
     const expires = text.includes('NATS USER JWT');
     const authenticator = expires
-      ? credsAuthenticator(Buffer.from(`${text}\n`))
-      : nkeyAuthenticator(Buffer.from(seed));
+      ? nats.credsAuthenticator(Buffer.from(`${text}\n`))
+      : nats.nkeyAuthenticator(Buffer.from(seed));
     // A damaged seed would otherwise show only as a failure to connect.
     authenticator('');
     return { authenticator, expires };

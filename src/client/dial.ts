@@ -3,8 +3,9 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ConnectionOptions, connect, type NatsConnection } from '@nats-io/transport-node';
+import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
 import pTimeout from 'p-timeout';
+import { nats } from '../link/nats.js';
 import { socketOf } from '../link/redial.js';
 
 export const CONNECT_DEADLINE_MS = 3000;
@@ -76,7 +77,7 @@ async function dial(
     if (thisCall.getStore()) sockets.push((message as { socket: Socket }).socket);
   };
   subscribe('net.client.socket', note);
-  const connecting = thisCall.run(true, () => connect(options));
+  const connecting = thisCall.run(true, () => nats.connect(options));
   const forget = (): void => {
     unsubscribe('net.client.socket', note);
     thisCall.disable();

@@ -1,5 +1,5 @@
-import { TimeoutError } from '@nats-io/transport-node';
 import type { Link } from './link.js';
+import { nats } from './nats.js';
 
 /** How much longer than its time limit a request may take on a slow link. */
 export const MOST_DELAY_MS = 60_000;
@@ -12,7 +12,7 @@ export function withDeadline<T>(reply: Promise<T>, ms: number, link: Link | unde
       const isHeldUp = await link?.isHeldUp();
       if (settled) return;
       if (isHeldUp) timer.refresh();
-      else reject(new TimeoutError());
+      else reject(new nats.TimeoutError());
     };
     const timer = setTimeout(expire, ms);
     const settle =

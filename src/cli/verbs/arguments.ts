@@ -4,7 +4,7 @@ import { hasCode } from '../../protocol/errors.js';
 import { outlineOf, takesOp } from '../../protocol/outline.js';
 import { NO_BOARD } from '../../protocol/subjects.js';
 import type { Verb } from '../../protocol/verbs/index.js';
-import { Ids } from '../../run/ids.js';
+import type { Ids } from '../../run/ids.js';
 import { impliedBoard, someBoards } from '../only-board.js';
 import { say, usage } from '../output.js';
 import { isHolderVerb } from './holding.js';
@@ -80,7 +80,7 @@ function lacksWord({ verb, names, words, flags }: Line): boolean {
 
 async function namesItem(client: Client, board: string, { words }: Line, writes: boolean): Promise<boolean> {
   const [first = '', second] = words;
-  const ids = new Ids(client, board, () => {});
+  const ids = await idsOn(client, board, () => {});
   if (await ids.hasItem(first)) return true;
   if (writes && (second === undefined || (await ids.hasItem(second)))) return false;
   return (await ids.item(first)) !== first;
@@ -88,7 +88,7 @@ async function namesItem(client: Client, board: string, { words }: Line, writes:
 
 /** For after a refusal that an id is unknown. Says whether any id has changed. */
 export async function lengthenIds(verb: Verb, { board, body, flags, client }: Invocation): Promise<boolean> {
-  const ids = new Ids(await client(), board, say);
+  const ids = await idsOn(await client(), board, say);
   const before = JSON.stringify([body, flags]);
   if (typeof body.item === 'string') body.item = await ids.item(body.item);
   if (verb === 'answer') body.question = await ids.questionOrItem(String(body.question));
@@ -105,5 +105,11 @@ export async function lengthenAttempt({ board, body, client: open }: Invocation)
   const { item, attempt } = body;
   if (typeof item !== 'string' || typeof attempt !== 'string' || attempt.length >= ATTEMPT_CHARS) return;
   const client = await open();
-  body.attempt = new Ids(client, board, say).attemptId((await client.show(board, { item })).item, attempt);
+  const ids = await idsOn(client, board, say);
+  body.attempt = ids.attemptId((await client.show(board, { item })).item, attempt);
+}
+
+/** Only people shorten ids, so a worker's command need not load this. */
+async function idsOn(client: Client, board: string, tell: (line: string) => void): Promise<Ids> {
+  return new (await import('../../run/ids.js')).Ids(client, board, tell);
 }

@@ -13,7 +13,6 @@ import { describeBriefly } from '../describe.js';
 import { addExamples, addFieldFlags, bodyFromFlags, flagName, splitCommand } from '../flags.js';
 import { impliedBoard } from '../only-board.js';
 import { out, outJson, say, usage } from '../output.js';
-import { serverOf, withBoards } from '../served.js';
 import { lengthenAttempt, lengthenIds, splitBoard } from './arguments.js';
 import { HOLDER_OVERRIDES, HOLDING, isHolderVerb } from './holding.js';
 import type { Invocation, Override, Overrides } from './invocation.js';
@@ -124,6 +123,7 @@ async function invoke<V extends Verb>(
   const flags = flagsOf<Record<string, unknown>>(command);
   const words = override.runsCommand ? splitCommand(command.args) : { args: command.args, command: [] };
   if (flags.watch === true && words.args.length <= 1) {
+    const { withBoards } = await import('../served.js');
     const board = words.args[0] ?? (await withBoards(flags, (client) => impliedBoard(client, verb)));
     return (await import('../watch/screen.js')).watchStatus(board, flags);
   }
@@ -141,7 +141,9 @@ async function invoke<V extends Verb>(
     const body = { ...fromArguments, ...fromFlags };
     await perform(verb, override, { board, body, flags, command: words.command, client });
   };
-  const server = worksAfterRun(verb) ? await serverOf(flags) : 'service';
+  if (!worksAfterRun(verb)) return withLazyClient(flags, act);
+  const { serverOf, withBoards } = await import('../served.js');
+  const server = await serverOf(flags);
   // A command that waits would keep the data folder from the `serve` that it waits for.
   if (server === 'nobody' && fromFlags.wait !== undefined) {
     say('Nothing is running on this data folder, so there is nothing to wait for.');
