@@ -9,7 +9,8 @@ import { boardHoldUps } from './board-needs.js';
 import { command, TO_FILL_IN } from './command.js';
 import { conflictingFiles, landingNeedOf } from './landing-needs.js';
 import { itemOutcome } from './outcome.js';
-import { type Need, type Report, type Row, type Subject, wholeSeconds } from './report.js';
+import { type Need, type Report, type RowOf, type Subject, wholeSeconds } from './report.js';
+import { scopeTest } from './scope.js';
 import { stallsOf } from './stalls.js';
 
 const COLUMNS = ['kind', 'id', 'item', 'items', 'since', 'age_s', 'what', 'command'] as const;
@@ -20,9 +21,9 @@ function whileOpen(board: BoardState, verb: string, args: string[], flags?: stri
 }
 
 function questions({ board, items }: Subject): Need[] {
-  const inScope = new Set(items);
+  const isInScope = scopeTest(board, items);
   return [...board.openQuestions].flatMap(({ id, kind, text, blocked }): Need[] => {
-    const waiting = [...blocked].filter((item) => inScope.has(item));
+    const waiting = [...blocked].filter(isInScope);
     const [item] = waiting;
     if (!item) return [];
     const answer = whileOpen(board, 'answer', [id], ['--answer', TO_FILL_IN]);
@@ -60,10 +61,10 @@ function parked({ board, items }: Subject): Need[] {
 
 /** An effect that its own live attempt is still carrying out needs nobody. */
 function effects({ board, items }: Subject): Need[] {
-  const inScope = new Set(items);
+  const isInScope = scopeTest(board, items);
   return [...board.unresolved].flatMap(([{ key, status, attempt: id }, item]): Need[] => {
     const attempt = item.attempts.find((other) => other.id === id);
-    if (!attempt || !inScope.has(item) || (status === 'begun' && attempt === item.claim)) return [];
+    if (!attempt || !isInScope(item) || (status === 'begun' && attempt === item.claim)) return [];
     const doubt = status === 'begun' ? 'never reported its outcome' : 'is uncertain whether it happened';
     const what = `${attempt.worker} began ${key}, and ${doubt}`;
     const resolve = command('resolve', board.name, [item.id, key, 'done'], ['--evidence', TO_FILL_IN]);
@@ -124,12 +125,20 @@ export function mergeNeeds(board: BoardState): Need[] {
 }
 
 function merges({ board, items }: Subject): Need[] {
-  const inScope = new Set(items);
-  return mergeNeeds(board).filter(({ item }) => !item || inScope.has(item));
+  const isInScope = scopeTest(board, items);
+  return mergeNeeds(board).filter(({ item }) => !item || isInScope(item));
 }
 
 /** A row, less its age. */
-export function needRow({ kind, id, item, items = 1, since, what, command }: Need): Row {
+export function needRow({
+  kind,
+  id,
+  item,
+  items = 1,
+  since,
+  what,
+  command,
+}: Need): Omit<RowOf<typeof COLUMNS>, 'age_s'> {
   return { kind, id, item: item?.id ?? null, items, since: formatTime(since), what, command };
 }
 
@@ -146,7 +155,7 @@ export const attention: Report = {
       .flatMap((find) => find(subject).sort((a, b) => a.since - b.since))
       .concat(subject.baseNeeds ?? [])
       .map((need) => {
-        const { what = null, command = null, ...row } = needRow(need);
-        return { ...row, age_s: wholeSeconds(subject.now - need.since), what, command };
+        const { kind, id, item, items, since, what, command } = needRow(need);
+        return { kind, id, item, items, since, age_s: wholeSeconds(subject.now - need.since), what, command };
       }),
 };

@@ -32,6 +32,13 @@ export function itemsInScope(board: BoardState, query: Query): readonly Item[] {
   );
 }
 
+/** Tells whether an item of the board is one of `items`. */
+export function scopeTest(board: BoardState, items: readonly Item[]): (item: Item) => boolean {
+  if (items === board.items.all) return () => true;
+  const inScope = new Set(items);
+  return (item) => inScope.has(item);
+}
+
 export function triesOf({ items, query: { worker } }: Subject): Try[] {
   return items.flatMap((item) =>
     item.attempts
