@@ -17,6 +17,8 @@ import { coveringPaths, filesHeldByOthers, pathsOf, protectedFiles, someFiles } 
 import { commitMessage, ITEM_TRAILER } from './message.js';
 import type { Candidate, Queue } from './options.js';
 
+const READ_AT_ONCE = 8;
+
 /** A candidate with the commit that it would get on the target. */
 export interface Layer extends Snapshot {
   candidate: Candidate;
@@ -64,9 +66,15 @@ export class Stacker {
   async build(tip: Snapshot, queue: Queue, most: number, isTargetBad: boolean): Promise<Stack> {
     const stack: Stack = { layers: [], singles: [], rejections: [], failures: [] };
     this.#forgetStale(queue);
-    for (const candidate of this.#inOrder(queue.candidates)) {
+    const candidates = this.#inOrder(queue.candidates);
+    for (const [at, candidate] of candidates.entries()) {
       const isFull = stack.layers.length >= most && !this.#lastStack.has(keyOf(candidate));
       if (isFull && !isTargetBad) break;
+      // Merges wait for each other, but reading changes need not. A failure shows again in its candidate's turn.
+      if (at % READ_AT_ONCE === 0)
+        await Promise.allSettled(
+          candidates.slice(at, at + READ_AT_ONCE).map((one) => this.#changeOf(one, tip)),
+        );
       const change = await this.#changeOf(candidate, tip);
       const isExempt = candidate.approved || candidate.revert;
       const files = change && !isExempt ? protectedFiles(change.changes, queue.board.protect) : [];

@@ -72,7 +72,7 @@ const FULL = {
   idlers: [1000, 10_000],
   idleMs: 2000,
   landing: { items: 200, itemSeconds: 10, onOneFile: 30 },
-  fleet: { items: [1000], itemSeconds: 10 },
+  fleet: { items: [1000, 10_000], itemSeconds: 10 },
   soakItems: 1000,
 };
 

@@ -2,10 +2,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unpackParallel } from '../install.js';
-import { Child, ENV, scratch } from '../processes.js';
+import { Child, ENV, ROOT, scratch } from '../processes.js';
 import { Project, secondsOf } from '../project.js';
 import type { Row } from '../report.js';
 import { alternate } from '../rounds.js';
+import { startNats } from '../servers.js';
 import { sizes } from '../settings.js';
 import { times } from '../systems/system.js';
 
@@ -14,11 +15,18 @@ const AT_ONCE = 12;
 
 const titles = (count: number): string[] => times(count, (index) => `Item ${index}`);
 
-async function emptyCommands(): Promise<Row> {
+const BARE_RUNNER = join(ROOT, 'test/bench/systems/bare-runner.mjs');
+
+async function emptyCommands(): Promise<Row[]> {
+  const nats = await startNats('always');
   const program = unpackParallel();
   const list = titles(sizes.emptyCommands);
   const of = await alternate({
     run: async () => ({ seconds: await new Project().run(list, '-j', JOBS, '--', 'true') }),
+    async bare() {
+      const args = [BARE_RUNNER, nats.url, `${list.length}`, JOBS];
+      return { seconds: await secondsOf(new Child('bare', process.execPath, args, { cwd: scratch() })) };
+    },
     async parallel() {
       const cwd = scratch();
       writeFileSync(join(cwd, 'list'), `${list.join('\n')}\n`);
@@ -28,14 +36,23 @@ async function emptyCommands(): Promise<Row> {
       };
     },
   });
-  return {
-    measure: `\`run -j ${JOBS}\` on ${list.length} empty commands, against GNU parallel with a job log`,
-    unit: 's',
-    value: of('run', 'seconds'),
-    against: of('parallel', 'seconds'),
-    target: ['≤', 2],
-    aim: ['≤', 1],
-  };
+  await nats.child.stop();
+  return [
+    {
+      measure: `\`run -j ${JOBS}\` on ${list.length} empty commands, against GNU parallel with a job log`,
+      unit: 's',
+      value: of('run', 'seconds'),
+      against: of('parallel', 'seconds'),
+      target: ['≤', 2],
+      aim: ['≤', 1],
+    },
+    {
+      measure: 'bare Node with two synced writes a command, against the same',
+      unit: 's',
+      value: of('bare', 'seconds'),
+      against: of('parallel', 'seconds'),
+    },
+  ];
 }
 
 async function slowCheckouts(): Promise<Row> {
@@ -60,5 +77,5 @@ async function slowCheckouts(): Promise<Row> {
 }
 
 export async function runner(): Promise<Row[]> {
-  return [await emptyCommands(), await slowCheckouts()];
+  return [...(await emptyCommands()), await slowCheckouts()];
 }
