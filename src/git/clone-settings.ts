@@ -10,6 +10,8 @@ const ALWAYS_COPIED = ['hooks', 'info', 'shallow'];
 /** Keys are small. What is larger is some tool's cache. */
 const MAX_COPIED = { files: 200, bytes: 1024 * 1024 };
 
+export const USUAL_HOOKS = '.git/hooks';
+
 export interface CloneSettings {
   gitFolder: string;
   objectFormat: string;
@@ -29,7 +31,7 @@ export async function cloneSettings(root: string): Promise<CloneSettings> {
 }
 
 async function readSettings(root: string): Promise<CloneSettings> {
-  const [facts, here, everywhere, lfsStorage, hooksFolder = '.git/hooks'] = await Promise.all([
+  const [facts, here, everywhere, lfsStorage, hooksFolder = USUAL_HOOKS] = await Promise.all([
     git(root, 'rev-parse', '--show-object-format', '--git-common-dir'),
     configFiles(root),
     configFiles('/'),

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../protocol/errors.js';
-import { applySettings, cloneSettings } from './clone-settings.js';
+import { applySettings, cloneSettings, USUAL_HOOKS } from './clone-settings.js';
 import { type GitOptions, git, gitList, NO_HOOKS, runGit } from './git.js';
 import { findCommit } from './repository.js';
 
@@ -74,16 +74,18 @@ async function checkOut(
 ): Promise<void> {
   const { branch, adjust, signal, env } = options;
   const checkout = ['checkout', '--quiet', '--no-recurse-submodules'];
-  // The files are written first, so that the hook has a time limit of its own and an error can name it.
-  await runGit(path, ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit], { signal, env });
+  const hook = resolve(path, hooksFolder, 'post-checkout');
+  // The files are written first, so that a hook has a time limit of its own and an error can name it.
+  if (hooksFolder !== USUAL_HOOKS || existsSync(hook))
+    await runGit(path, ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit], { signal, env });
   let start = commit;
   if (adjust) {
-    await git(path, ...NO_HOOKS, ...checkout, '--detach', commit);
+    await runGit(path, [...NO_HOOKS, ...checkout, '--detach', commit], { signal, env });
     start = await adjust();
     // A hook knows a new checkout by its having no earlier HEAD.
     await git(path, ...NO_HOOKS, 'symbolic-ref', 'HEAD', `refs/heads/${UNBORN}`);
   }
-  const hasHook = existsSync(resolve(path, hooksFolder, 'post-checkout'));
+  const hasHook = existsSync(hook);
   const args = [...checkout, ...(branch ? ['-B', branch] : ['--detach']), start];
   await runGit(path, args, { signal, env, limitMs: hasHook ? HOOK_LIMIT_MS : undefined }).catch((cause) => {
     throw hasHook ? new Error(`the post-checkout hook failed: ${messageOf(cause)}`, { cause }) : cause;

@@ -1,13 +1,10 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { afterOn, awakeNow } from '../os/awake.js';
+import { resolve } from 'node:path';
 import { withoutLogin } from '../os/login.js';
 import { invalid } from '../protocol/errors.js';
 import { oneLine } from '../protocol/text.js';
 import { DURATION_RULE, durationMs, formatDuration, isDuration } from '../protocol/units.js';
+import { failedToRun, type GitCall, type GitExit, spawnGit } from './process.js';
+import { Spawner } from './spawner.js';
 
 // Git sets these inside a hook, where they would point every checkout at the user's own index.
 const CHECKOUT_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
@@ -15,13 +12,13 @@ const NO_BACKGROUND_WORK = ['--no-optional-locks', '-c', 'gc.auto=0', '-c', 'mai
 const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', LANGUAGE: 'en' };
 const LIMIT_MS = 600_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-/** How long git has to remove its lock files once it is told to stop, and for its output to be read. */
-const GRACE_MS = 1000;
+/** A short command would not make up for the spawner's own start. */
+const CALLS_BEFORE_SPAWNER = 50;
 
 export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
 
 export interface GitOptions {
-  input?: string | Buffer | Readable;
+  input?: GitCall['input'];
   /** Added to this process's environment. */
   env?: NodeJS.ProcessEnv;
   /** Ten minutes by default. `WORKBOARD_GIT_TIMEOUT` overrides it. */
@@ -47,7 +44,16 @@ export function withoutCheckoutVariables(env: NodeJS.ProcessEnv): NodeJS.Process
   return Object.fromEntries(Object.entries(env).filter(([name]) => !CHECKOUT_VARIABLE.test(name)));
 }
 
-/** Runs git and returns its output as it is. It has a process group of its own, so Ctrl-C never cuts it short. */
+let calls = 0;
+let spawner: Spawner | undefined;
+
+function start(call: GitCall, { signal, onOutput }: GitOptions): Promise<GitExit> {
+  if (++calls === CALLS_BEFORE_SPAWNER) spawner = new Spawner();
+  if (spawner?.isReady && !onOutput) return spawner.run(call, signal);
+  return spawnGit(call, signal, onOutput).catch(failedToRun);
+}
+
+/** Runs git and returns its output as it is. */
 export async function runGit(
   cwd: string,
   args: readonly string[],
@@ -57,39 +63,20 @@ export async function runGit(
   options.signal?.throwIfAborted();
   // Git runs hooks and filters, which may run what an agent wrote.
   const env = { ...withoutCheckoutVariables(withoutLogin(process.env)), ...UNATTENDED, ...options.env };
-  const child = spawn('git', [...NO_BACKGROUND_WORK, ...args], { cwd, env, detached: true });
-  const { pid } = child;
-  if (pid === undefined)
-    throw new GitError(`cannot run git in ${cwd}: ${(await once(child, 'error'))[0].message}`, null);
-  const [out, err]: [Buffer[], Buffer[]] = [[], []];
-  child.stdout.on('data', options.onOutput ?? ((chunk: Buffer) => out.push(chunk)));
-  child.stderr.on('data', (chunk: Buffer) => err.push(chunk));
-  // Git need not read all of its input, and fails by itself if that is cut short.
-  if (options.input instanceof Readable) pipeline(options.input, child.stdin).catch(() => {});
-  else child.stdin.on('error', () => {}).end(options.input);
-
-  let stopped: string | undefined;
-  const stop = (why: string): void => {
-    stopped = why;
-    signalGroup(pid, 'SIGTERM');
-    setTimeout(() => signalGroup(pid, 'SIGKILL'), GRACE_MS);
+  const call = {
+    cwd: resolve(cwd),
+    args: [...NO_BACKGROUND_WORK, ...args],
+    env,
+    input: options.input,
+    limitMs,
   };
-  const onAbort = (): void => stop('was stopped');
-  const late = `did not end within ${formatDuration(limitMs)} (WORKBOARD_GIT_TIMEOUT sets that limit)`;
-  const cancelLimit = afterOn(awakeNow, limitMs, () => stop(late));
-  options.signal?.addEventListener('abort', onAbort);
-  const [closed, printed] = [once(child, 'close'), once(child.stdout, 'close')];
-  const [status] = await once(child, 'exit');
-  // A daemon that a hook or ssh has started may hold standard error open for good.
-  await Promise.race([closed, printed.then(() => sleep(GRACE_MS, undefined, { ref: false }))]);
-  child.stderr.destroy();
-  cancelLimit();
-  options.signal?.removeEventListener('abort', onAbort);
-
-  const [stdout, stderr] = [Buffer.concat(out).toString(), Buffer.concat(err).toString()];
+  const { status, stdout, stderr, stopped, fault } = await start(call, options);
   if (status === 0) return stdout;
+  if (fault) throw new GitError(`cannot run git in ${cwd}: ${fault}`, null);
   const name = `git ${args.find((arg, at) => !arg.startsWith('-') && args[at - 1] !== '-c')}`;
-  if (stopped) throw new GitError(`${name} ${stopped}`, null, stdout, stderr);
+  const late = `did not end within ${formatDuration(limitMs)} (WORKBOARD_GIT_TIMEOUT sets that limit)`;
+  if (stopped)
+    throw new GitError(`${name} ${stopped === 'late' ? late : 'was stopped'}`, null, stdout, stderr);
   const said = oneLine(stderr || stdout, 300) || `exit status ${status}`;
   throw new GitError(`${name}: ${said}`, status, stdout, stderr);
 }
@@ -130,12 +117,4 @@ function limitOf({ limitMs = LIMIT_MS }: GitOptions): number {
     'WORKBOARD_GIT_TIMEOUT',
     `WORKBOARD_GIT_TIMEOUT must be ${DURATION_RULE}, and more than zero`,
   );
-}
-
-function signalGroup(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-pid, signal);
-  } catch {
-    // All of it has ended.
-  }
 }

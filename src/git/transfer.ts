@@ -1,5 +1,5 @@
 // Copying a commit out of a clone into the repository whose objects that clone borrows.
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, runGit } from './git.js';
 
@@ -16,7 +16,7 @@ export async function copyCommit({ path, madeFrom }: Clone, commit: string, root
   const name = await runGit(path, ['-c', 'pack.packSizeLimit=0', 'pack-objects', '--quiet', '--revs', pack], {
     input,
   });
-  await runGit(root, ['unpack-objects', '-q'], { input: createReadStream(`${pack}-${name.trim()}.pack`) });
+  await runGit(root, ['unpack-objects', '-q'], { input: { file: `${pack}-${name.trim()}.pack` } });
   // A shallow fetch leaves commits without their parents, and a ref to one would damage the repository.
   if (existsSync(join(path, '.git/shallow')))
     await git(root, 'rev-list', '--quiet', commit, `^${madeFrom}`, '--');
