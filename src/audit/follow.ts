@@ -5,7 +5,7 @@ import { isAbsolute, posix, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type GitObject, sha256OfBlob } from '../git/objects.js';
 import type { Pointer } from '../journal/pointers.js';
-import { type Evidence, parseEvidence } from '../protocol/evidence.js';
+import { type Evidence, parsePointer } from '../protocol/evidence.js';
 import { isAbsent, sha256OfFile } from './files.js';
 
 /** Where a pointer may lead, in the order in which the places are tried. */
@@ -57,7 +57,7 @@ export function routeOf(
   { role, text, sha256: pinned, commit }: Pointer,
   around: Surroundings,
 ): Route | Unfollowed {
-  const parsed = parseEvidence(text);
+  const parsed = parsePointer(text);
   const target = role === 'brief' && parsed?.kind !== 'git' ? briefTarget(text) : parsed;
   if (!target) return { status: 'not_followed', why: 'is not a URL, a commit or a path' };
   if (target.kind === 'url') return { status: 'url', why: 'is a URL, and was not followed' };

@@ -19,6 +19,7 @@ const ROOTED = /^(?:\.{0,2}|~|[A-Za-z]:)[/\\]/;
 const FILE_IN_FOLDER = /^\S+\/[^,;!?]*\.\w{1,8}$/;
 /** A section, a test's name, or lines. */
 const PLACE_IN_FILE = /(?<=\.\w{1,8})(?:#[\w-]+|::\S+)$|(?::\d+(?:-\d+)?){1,2}$/;
+const FOLDER_OR_EXTENSION = /[/\\]|\.[\p{L}\p{N}]/u;
 const TWO_WORDS = /^\p{L}+:\p{L}+$/u;
 /** Each could name a file, but is far more likely to be a claim that there is nothing to look at. */
 const STOCK_ANSWER =
@@ -40,7 +41,7 @@ function parseFileUrl(url: string): Evidence {
   }
 }
 
-function parsePointer(text: string): Evidence | undefined {
+function parseTarget(text: string): Evidence | undefined {
   if (/^git:(?!\/\/)/.test(text)) {
     const { ref, hash, name, path } = GIT.exec(text)?.groups ?? {};
     const commit = hash ?? name;
@@ -51,10 +52,20 @@ function parsePointer(text: string): Evidence | undefined {
   return URI.test(text) ? { kind: 'url', url: text } : parsePath(text);
 }
 
-/** Nothing for text that is no pointer, which a board of rules version 1 may hold. */
-export function parseEvidence(text: string): Evidence | undefined {
+/** Takes a bare word for a path, since an artifact may be `Makefile`, and an effect's `ref` an id such as `PROJ-7`. */
+export function parsePointer(text: string): Evidence | undefined {
   const [suffix = '', sha256] = HASH.exec(text) ?? [];
-  const pointer = parsePointer(text.slice(0, text.length - suffix.length));
+  const pointer = parseTarget(text.slice(0, text.length - suffix.length));
   if (sha256 === undefined) return pointer;
   return pointer && /^[0-9a-f]{64}$/i.test(sha256) ? { ...pointer, sha256: sha256.toLowerCase() } : undefined;
+}
+
+/**
+ * Nothing for text that is no pointer, which a board of rules version 1 may hold. Evidence makes an item count as
+ * verified, so a bare word such as `looks-good` is not taken for a file's name.
+ */
+export function parseEvidence(text: string): Evidence | undefined {
+  const pointer = parsePointer(text);
+  const isBareWord = pointer?.kind === 'path' && pointer.path === text && !FOLDER_OR_EXTENSION.test(text);
+  return isBareWord ? undefined : pointer;
 }

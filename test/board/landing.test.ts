@@ -112,7 +112,7 @@ test('with review, only work that has passed lands, and with its disposition', a
     attempt,
     pass: true,
     disposition: 'migrated',
-    evidence: 'log',
+    evidence: 'ci.log',
   });
   expect(sim.show('a')).toMatchObject({ state: 'landing', disposition: null });
   await landAll(sim);

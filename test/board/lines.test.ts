@@ -62,7 +62,7 @@ test("the ledger's lines have the same shape, and name what an entry caused", as
   await sim.send('w1', 'claim', { item: 'a' });
   const { attempts } = (await sim.asHolder('a', 'complete')).item;
   await sim.send('ci', 'verdict', { item: 'a', attempt: attempts[1].id, pass: true, evidence: 'ci/1' });
-  await sim.send('ci', 'dispose', { item: 'a', disposition: 'migrated', evidence: 'c0ffee' });
+  await sim.send('ci', 'dispose', { item: 'a', disposition: 'migrated', evidence: 'git:c0ffee' });
   await sim.send('w1', 'claim');
   sim.lapse('b');
   await refusalOf(() => sim.asHolder('b', 'complete'));
@@ -78,7 +78,7 @@ test("the ledger's lines have the same shape, and name what an entry caused", as
     'ITEM a SUBMITTED · w1',
     '  RESULT: none · none',
     'ITEM a PASSED · ci · ci/1',
-    'ITEM a DISPOSED · ci · migrated · c0ffee',
+    'ITEM a DISPOSED · ci · migrated · git:c0ffee',
     'ITEM b RELEASED · w1 · lease lapsed',
     'ITEM b PARKED · used up 1 attempt',
     'ITEM b REFUSED · w1 · late complete: CLAIM_NOT_HELD',
@@ -154,7 +154,7 @@ test("no text of a user's starts a line or steers a terminal", async () => {
   // One-line fields refuse breaks, but a journal from elsewhere need not have been through that check.
   const property = fc.asyncProperty(forged(...breaks, ...controls), async (text) => {
     const sim = await boardWith({}, 'a', 'b', 'c', 'd');
-    const plain = { note: 'x', artifacts: ['x'], evidence: 'x', disposition: 'migrated' };
+    const plain = { note: 'x', artifacts: ['x'], evidence: 'x.md', disposition: 'migrated' };
     await sim.send('boss', 'amend', { item: 'a', title: 'x' });
     await sim.send('w1', 'claim');
     await sim.asHolder('a', 'complete', plain);
@@ -164,7 +164,7 @@ test("no text of a user's starts a line or steers a terminal", async () => {
     const { id } = (await sim.asHolder('b', 'block', { question: 'x' })).question;
     await sim.send('boss', 'answer', { question: id, answer: 'x' });
     const { attempt } = await sim.send('w1', 'claim');
-    await sim.send('ci', 'verdict', { item: 'c', attempt, pass: false, note: 'x', evidence: 'x' });
+    await sim.send('ci', 'verdict', { item: 'c', attempt, pass: false, note: 'x', evidence: 'x.md' });
     await sim.send('w1', 'claim');
     await sim.send('boss', 'recall', { item: 'd', reason: 'x' });
     await sim.asHolder('d', 'abandon', { reason: 'x' });

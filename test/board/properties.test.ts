@@ -39,7 +39,7 @@ const MOVES = {
   async steer(sim: Sim, seed: number) {
     const state = (['claimed', 'review', 'blocked', 'parked', 'landing'] as const)[seed % 5];
     const verb = ['recall', 'reopen', 'park', 'dispose'][(seed >> 2) % 4]!;
-    const more = verb === 'dispose' ? { disposition: 'migrated', evidence: 'proof' } : {};
+    const more = verb === 'dispose' ? { disposition: 'migrated', evidence: 'proof.txt' } : {};
     const [item] = sim.board.items.from(0, state);
     if (item) await refusalOf(() => sim.send('boss', verb, { item: item.id, ...more }));
   },
@@ -51,7 +51,7 @@ const MOVES = {
       const status = step % 2 === 0 ? 'begin' : ['uncertain', 'failed', 'done'][(seed >> step) % 3];
       await refusalOf(() => sim.asHolder(item.id, 'effect', { key: 'pr', status }));
     }
-    const resolution = { item: item?.id, key: 'pr', status: seed % 3 ? 'failed' : 'done', evidence: 'proof' };
+    const resolution = { item: item?.id, key: 'pr', status: seed % 3 ? 'failed' : 'done', evidence: 'proof.txt' };
     if (item && seed % 2) await refusalOf(() => sim.send('boss', 'resolve', resolution));
   },
 

@@ -22,9 +22,9 @@ test('each late write adds its pointers to the hand-over', async () => {
   const sim = await boardWith({}, 'a');
   await sim.send('w1', 'claim');
   await sim.asHolder('a', 'abandon', { artifacts: ['draft'] });
-  await refusalOf(() => sim.asHolder('a', 'block', { question: 'Why?', evidence: 'log' }));
+  await refusalOf(() => sim.asHolder('a', 'block', { question: 'Why?', evidence: 'ci.log' }));
   await refusalOf(() => sim.asHolder('a', 'complete', { artifacts: ['draft', 'pr/7'] }));
-  expect(sim.show('a').attempts[0]!.artifacts).toEqual(['draft', 'log', 'pr/7']);
+  expect(sim.show('a').attempts[0]!.artifacts).toEqual(['draft', 'ci.log', 'pr/7']);
 });
 
 test("a late report is answered with its own intent, and leaves a later attempt's alone", async () => {

@@ -127,7 +127,7 @@ describe('redacting', () => {
     const { question } = await sim.asHolder('zzb', 'block', { question: 'zz?' });
     await sim.send('zzboss', 'answer', { question: question.id, answer: 'zz' });
     await sim.send('zzboss', 'link', { item: 'zzb', add: { after: ['zza'] } });
-    await sim.send('zzboss', 'dispose', { item: 'zza', disposition: 'zzgone', evidence: 'zz' });
+    await sim.send('zzboss', 'dispose', { item: 'zza', disposition: 'zzgone', evidence: 'zz.md' });
     const journal = redact(sim, 'key');
     expect(journal).not.toContain('zz');
     for (const hash of [question.id, ...journalOf(sim).match(/[0-9a-f]{64}/g)!])

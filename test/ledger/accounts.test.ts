@@ -95,7 +95,7 @@ test.concurrent('a claim hands over all that a stranger needs', async () => {
   const { question } = await w1.block(board, {
     ...(await take(w1)).held,
     question: 'Which port?',
-    evidence: 'log',
+    evidence: 'ci.log',
   });
   await boss.answer(board, { question: question!.id, answer: '8080' });
   const { held } = await takeBriefly(w2, 'a', '1s');
@@ -107,7 +107,7 @@ test.concurrent('a claim hands over all that a stranger needs', async () => {
     result: null,
     attempts: [
       { worker: 'w1', outcome: 'abandoned', reason: 'out of context', artifacts: ['branch/a'] },
-      { worker: 'w1', outcome: 'blocked', reason: 'Which port?', artifacts: ['log'] },
+      { worker: 'w1', outcome: 'blocked', reason: 'Which port?', artifacts: ['ci.log'] },
       { worker: 'w2', outcome: 'lapsed', note: 'all but the tests', artifacts: ['branch/b'] },
       { worker: 'w3', outcome: null },
     ],

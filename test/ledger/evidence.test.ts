@@ -15,7 +15,10 @@ test.for([
   ['git:v1.2', { kind: 'git', commit: 'v1.2' }],
   ['git:work/a@b@4e1f00d', { kind: 'git', ref: 'work/a@b', commit: '4e1f00d' }],
   ['git:4e1f00d:docs/my notes.md', { kind: 'git', commit: '4e1f00d', path: 'docs/my notes.md' }],
-  path('Makefile'),
+  path('./Makefile'),
+  path('.env'),
+  path('ci.log'),
+  [`Makefile#sha256=${HASH}`, { kind: 'path', path: 'Makefile', sha256: HASH }],
   path('docs/my notes.md'),
   path('./My Report.pdf'),
   path('C:\\Users\\a b\\log.txt'),
@@ -39,6 +42,10 @@ test.for([
   ['trust:me', 'must be a pointer'],
   ['I/O works, trust me, see notes.md', 'must be a pointer'],
   ['LGTM!', 'must be a pointer'],
+  ['looks-good', 'must be a pointer'],
+  ['Confirmed.', 'must be a pointer'],
+  ['4e1f00d', 'git:COMMIT'],
+  ['Makefile', 'put ./ before it'],
   ['n/a', 'must be a pointer'],
   ['-', 'must be a pointer'],
   ['{"ok":true}', 'must be a pointer'],
@@ -79,4 +86,12 @@ test('an artifact with a token is refused too, and an address with a user or a p
   const complete = (...artifacts: string[]) => refusalOf(() => sim.asHolder('a', 'complete', { artifacts }));
   expect((await complete('https://example.com/a?token=1'))?.message).toContain('has a token');
   expect(await complete('ssh://git@example.com/a', 'https://example.com/a?pageToken=2')).toBeUndefined();
+});
+
+test("an effect's reference may be a bare id", async () => {
+  const sim = await boardWith({}, 'a');
+  await sim.send('w1', 'claim');
+  await sim.asHolder('a', 'effect', { key: 'ticket', status: 'begin' });
+  const { effect } = await sim.send('boss', 'resolve', { item: 'a', key: 'ticket', status: 'done', ref: 'PROJ-7' });
+  expect(effect).toMatchObject({ status: 'done', ref: 'PROJ-7' });
 });

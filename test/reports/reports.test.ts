@@ -179,17 +179,17 @@ describe('dispositions', async () => {
   );
   await claim(sim, 'a');
   await pass(sim, 'a', { disposition: 'migrated', evidence: proof });
-  await finish(sim, 'b', { disposition: 'migrated', evidence: 'old' });
+  await finish(sim, 'b', { disposition: 'migrated', evidence: 'old.md' });
   await finish(sim, 'c', { artifacts: ['x', 'y'] });
   await sim.send('boss', 'withdraw', { item: 'd', reason: 'a duplicate' });
   await sim.send('boss', 'close');
-  await sim.send('auditor', 'dispose', { item: 'b', disposition: 'dropped', evidence: 'new' });
+  await sim.send('auditor', 'dispose', { item: 'b', disposition: 'dropped', evidence: 'new.md' });
 
   test('gives every item its fate and proof, as superseded after the close', () => {
     expect(report(sim, 'dispositions')).toMatchObject([
       { item: 'epic', disposition: 'not yet terminal', delivered: null, evidence: null },
       { item: 'a', disposition: 'migrated', delivered: true, evidence: proof, verified_by: 'ci' },
-      { item: 'b', disposition: 'dropped', delivered: false, evidence: 'new', decided_by: 'auditor' },
+      { item: 'b', disposition: 'dropped', delivered: false, evidence: 'new.md', decided_by: 'auditor' },
       { item: 'c', disposition: 'no disposition', delivered: true, artifacts: 'x\ny', verified_by: null },
       { item: 'd', disposition: 'withdrawn item', delivered: false, reason: 'a duplicate' },
     ]);

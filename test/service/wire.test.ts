@@ -162,7 +162,7 @@ test('replies have the shapes that the verb table declares', async () => {
     return reply;
   };
   const claim = async () => ({ item: 'a', attempt: (await send('claim', { item: 'a' })).attempt });
-  const evidence = 'proof';
+  const evidence = 'proof.txt';
   await send('open', { review: true });
   await send('configure', { budget_usd: 9 });
   await send('post', { items: ['a', 'b', 'c', 'd'].map((id) => ({ id, title: id })) });

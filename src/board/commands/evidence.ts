@@ -1,6 +1,6 @@
 // What may stand as evidence. A board of rules version 1 takes any line of text, as it always has.
 import { invalid } from '../../protocol/errors.js';
-import { EVIDENCE_RULE, parseEvidence } from '../../protocol/evidence.js';
+import { EVIDENCE_RULE, parseEvidence, parsePointer } from '../../protocol/evidence.js';
 import { quote } from '../../protocol/text.js';
 import type { BoardState } from '../state.js';
 
@@ -26,7 +26,7 @@ export function requireReference(
   board: BoardState,
   { ref, evidence }: { ref?: string | undefined; evidence?: string | undefined },
 ): void {
-  if (board.rules === 1 || (ref === undefined ? evidence !== undefined : parseEvidence(ref))) return;
+  if (board.rules === 1 || (ref === undefined ? evidence !== undefined : parsePointer(ref))) return;
   const fault = ref === undefined ? 'none was given' : `${quote(ref)} is none`;
   throw invalid(
     'ref',
