@@ -2,7 +2,7 @@
 
 import type { Stamp } from '../log/fold.js';
 import type { Outcome, State } from '../protocol/states.js';
-import { type Charge, reservedBy, spentCap } from './caps.js';
+import { type NewCost, reservedBy, spentCap } from './caps.js';
 import { type Cost, ERASED, type StoredTrace, type Text } from './events.js';
 import type { Rework } from './landing.js';
 import type { Attempt, Item } from './model.js';
@@ -13,9 +13,10 @@ import type { BoardState } from './state.js';
 import { move, moveInConsequence } from './transitions.js';
 
 function charge(board: BoardState, attempt: Attempt, cost: Cost | undefined, isReview = false): void {
-  if (cost?.micro_usd !== undefined && attempt.microUsd === null) board.tally.priced++;
+  const isPrice = cost?.micro_usd !== undefined && !isReview;
+  if (isPrice && !attempt.isPriced) board.tally.priced++;
   board.reservedMicroUsd -= reservedBy(attempt);
-  attempt.isPriced ||= cost?.micro_usd !== undefined && !isReview;
+  attempt.isPriced ||= isPrice;
   for (const account of [attempt, board.spend]) {
     if (cost?.micro_usd !== undefined) account.microUsd = (account.microUsd ?? 0) + cost.micro_usd;
     if (cost?.tokens !== undefined) account.tokens = (account.tokens ?? 0) + cost.tokens;
@@ -49,7 +50,7 @@ export function parkFor(board: BoardState, item: Item, reason: Reason, stamp: St
 export function withCost(
   board: BoardState,
   item: Item,
-  cost: Charge,
+  cost: NewCost,
   stamp: Stamp,
   change: () => void,
 ): Change {
@@ -86,7 +87,7 @@ export function withdrawRecalled(board: BoardState, item: Item, stamp: Stamp): v
   moveInConsequence(board, item, 'withdrawn', item.reason ?? { code: 'recalled' }, stamp);
 }
 
-function whyParked(board: BoardState, item: Item, ending: Charge, counts: boolean): Reason | undefined {
+function whyParked(board: BoardState, item: Item, ending: NewCost, counts: boolean): Reason | undefined {
   const { stop } = ending.attempt;
   if (stop && !stop.restart) return { code: 'stopped', by: stop.by, message: stop.message };
   const used = item.attemptsUsed + 1;
@@ -98,7 +99,7 @@ function whyParked(board: BoardState, item: Item, ending: Charge, counts: boolea
 export function release(
   board: BoardState,
   item: Item,
-  ending: Charge & { counts: boolean },
+  ending: NewCost & { counts: boolean },
   stamp: Stamp,
   end: () => void,
 ): Change {

@@ -24,19 +24,22 @@ export function committed(board: BoardState): number {
 }
 
 /** A cost that the entry being checked will add. */
-export interface Charge {
+export interface NewCost {
   attempt: Attempt;
   cost: Cost | undefined;
+  isReview?: boolean | undefined;
 }
 
 /** What the item has cost since it was last reopened, with every attempt taken as ended. */
-function spentOn(item: Item, charge?: Charge): { spent: number; unknown: number } {
+function spentOn(item: Item, charge?: NewCost): { spent: number; unknown: number } {
   const total = { spent: 0, unknown: 0 };
   for (const attempt of item.attempts.slice(item.attemptsBeforeReopen)) {
     const added = attempt === charge?.attempt ? charge.cost?.micro_usd : undefined;
-    const known = added === undefined ? attempt.microUsd : (attempt.microUsd ?? 0) + added;
-    total.spent += known ?? attempt.capMicroUsd ?? 0;
-    if (known === null && attempt.capMicroUsd !== null) total.unknown++;
+    const isPriced = attempt.isPriced || (added !== undefined && !charge?.isReview);
+    total.spent += (attempt.microUsd ?? 0) + (added ?? 0);
+    if (isPriced || attempt.capMicroUsd === null) continue;
+    total.spent += attempt.capMicroUsd;
+    total.unknown++;
   }
   return total;
 }
@@ -51,7 +54,7 @@ export function capOfClaim({ settings }: BoardState, item: Item, caps: Caps): nu
 }
 
 /** The reason to park an item that has spent its cap: the board's, or that of its latest claim. */
-export function spentCap({ settings }: BoardState, item: Item, charge?: Charge): Reason | undefined {
+export function spentCap({ settings }: BoardState, item: Item, charge?: NewCost): Reason | undefined {
   const cap = lowest(settings.max_item_micro_usd, item.attempts.at(-1)?.caps.max_item_micro_usd);
   if (cap === null) return undefined;
   const { spent, unknown } = spentOn(item, charge);

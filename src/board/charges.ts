@@ -4,7 +4,7 @@ import { addSpend } from './rules/merges.js';
 import type { BoardState } from './state.js';
 
 /** All that one attempt cost. One whose claim was lost in a merge is not among its item's `attempts`. */
-export type Charge = Spend & Pick<Attempt, 'id' | 'worker' | 'actor'>;
+export type Charge = Spend & Pick<Attempt, 'id' | 'worker' | 'actor' | 'isPriced'>;
 
 /** Those of the attempts first, in their order. */
 export function chargesOf({ attempts, voidCosts }: Pick<Item, 'attempts' | 'voidCosts'>): readonly Charge[] {
@@ -12,8 +12,9 @@ export function chargesOf({ attempts, voidCosts }: Pick<Item, 'attempts' | 'void
   const charges = new Map<string, Charge>();
   for (const cost of [...attempts, ...voidCosts]) {
     const { id, worker, actor } = cost;
-    const charge = charges.get(id) ?? { id, worker, actor, microUsd: null, tokens: null };
+    const charge = charges.get(id) ?? { id, worker, actor, microUsd: null, tokens: null, isPriced: false };
     addSpend(charge, cost);
+    charge.isPriced ||= cost.isPriced;
     charges.set(id, charge);
   }
   return [...charges.values()];

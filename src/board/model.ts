@@ -63,7 +63,7 @@ export interface Attempt extends Spend {
 }
 
 /** A cost that was reported in an entry which a merge made void. The board may have neither its attempt nor its item. */
-export interface VoidCost extends Spend, Pick<Attempt, 'id' | 'worker' | 'actor'> {
+export interface VoidCost extends Spend, Pick<Attempt, 'id' | 'worker' | 'actor' | 'isPriced'> {
   item: string;
   /** Of the void entry. */
   seq: number;

@@ -7,7 +7,7 @@ import type * as View from '../protocol/views.js';
 import { assuranceOf, duplicateRisks } from './assurance.js';
 import { costObstacle } from './budget.js';
 import { committed, NO_CAPS } from './caps.js';
-import { chargesOf } from './charges.js';
+import { type Charge, chargesOf } from './charges.js';
 import { ERASED } from './events.js';
 import { noSuchBoard } from './guards.js';
 import { itemLandingView, landingStatus, landingView } from './landing-views.js';
@@ -48,12 +48,12 @@ function costView({ microUsd, tokens }: Spend): NonNullable<View.Attempt['cost']
 }
 
 /** What the attempts cost together. An amount that none of them reported stays null. */
-export function totalCost(attempts: readonly Spend[]): View.Item['cost'] {
+export function totalCost(attempts: readonly Charge[]): View.Item['cost'] {
   const total: Spend = { microUsd: null, tokens: null };
   let unknown = 0;
-  for (const { microUsd, tokens } of attempts) {
-    if (microUsd === null) unknown++;
-    else total.microUsd = (total.microUsd ?? 0) + microUsd;
+  for (const { microUsd, tokens, isPriced } of attempts) {
+    if (!isPriced) unknown++;
+    if (microUsd !== null) total.microUsd = (total.microUsd ?? 0) + microUsd;
     if (tokens !== null) total.tokens = (total.tokens ?? 0) + tokens;
   }
   return extend(costView(total), { unknown_attempts: unknown });

@@ -9,7 +9,7 @@ export const cost = z
   .describe('An amount that was never reported is null, not zero.');
 
 export const totalCost = cost.extend({
-  unknown_attempts: z.int().describe('Attempts that reported no `usd`.'),
+  unknown_attempts: z.int().describe('Attempts whose worker reported no `usd`.'),
 });
 
 export const landingCounts = {

@@ -321,3 +321,20 @@ describe('an answer', () => {
     expect(answers.map((given: any) => given.answer)).toEqual(['old', 'new']);
   });
 });
+
+test("a review's cost does not pass for the unknown cost of the work", async () => {
+  const sim = await boardWith({ max_attempt_usd: 2, max_item_usd: 3, review: true }, 'a');
+  const { attempt } = await sim.send('w', 'claim');
+  await sim.asHolder('a', 'complete');
+  await sim.send('ci', 'verdict', { item: 'a', attempt, pass: false, rework: true });
+  await sim.send('ci', 'cost', { item: 'a', attempt, usd: 0.25, review: true });
+  const cost = { usd: 0.25, unknown_attempts: 1 };
+  expect((await status(sim)).cost).toMatchObject(cost);
+  expect(sim.show('a').cost).toMatchObject(cost);
+  expect(runReport(sim.board, { name: 'cost', by: 'item' }, 0)).toMatchObject([cost]);
+  expect(capOf(await sim.send('w', 'claim'))).toBe(0.75);
+
+  await sim.send('w', 'cost', { item: 'a', attempt, usd: 1 });
+  await sim.asHolder('a', 'cost', { usd: 0.5 });
+  expect((await status(sim)).cost).toMatchObject({ usd: 1.75, unknown_attempts: 0 });
+});

@@ -48,7 +48,7 @@ export const endingRules: Rules<'completed' | 'abandoned' | 'cost'> = {
   cost(board, { item: id, body, text }, stamp) {
     const item = findItem(board, id);
     const attempt = attemptToCharge(item, body, stamp.actor);
-    return withCost(board, item, { attempt, cost: body.cost }, stamp, () =>
+    return withCost(board, item, { attempt, cost: body.cost, isReview: body.review }, stamp, () =>
       takeReport(board, attempt, body, text),
     );
   },

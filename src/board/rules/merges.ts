@@ -21,7 +21,8 @@ function costIn({ item, body, actor }: Entry, seq: number): VoidCost | undefined
   if (item === null || !('cost' in body) || body.attempt === undefined) return undefined;
   const { micro_usd: microUsd = null, tokens = null } = body.cost ?? {};
   if (microUsd === null && tokens === null) return undefined;
-  return { id: body.attempt, worker: body.worker ?? actor, actor, item, seq, microUsd, tokens };
+  const isPriced = microUsd !== null && !('review' in body && body.review);
+  return { id: body.attempt, worker: body.worker ?? actor, actor, item, seq, microUsd, tokens, isPriced };
 }
 
 function keepCost(board: BoardState, entry: Entry, seq: number, stamp: Stamp): void {
