@@ -1,5 +1,5 @@
 // What landing needs from a person. Each says what to run, since a board that lands is often left to itself.
-import { globMatcher } from '../board/globs.js';
+import { quickGlobMatcher } from '../board/globs.js';
 import type { Item } from '../board/model.js';
 import type { BoardState } from '../board/state.js';
 import { command } from './command.js';
@@ -22,19 +22,11 @@ export function suspendedLanding({ name, landing: { suspended, queue }, record }
 export function conflictingFiles({ name, landing, settings, record }: BoardState): Need[] {
   const often = [...landing.conflicts].filter(([, { count }]) => count >= CONFLICTS_TO_TELL);
   if (record || often.length === 0) return [];
-  const { union = [] } = settings;
-  const isUnion = globMatcher(union);
+  const isUnion = quickGlobMatcher(settings.union ?? []);
   return often
     .filter(([file]) => !isUnion(file))
     .map(([file, { count, at }]) => {
-      // The flag replaces the list, so the command repeats it.
-      const globs = [...union, file.replace(/[\\*?,()[\]{}]/g, '\\$&')];
-      const fix = command(
-        'configure',
-        name,
-        [],
-        globs.flatMap((glob) => ['--union', glob]),
-      );
+      const fix = command('configure', name, [], ['--union', file.replace(/[\\*?,()[\]{}]/g, '\\$&')]);
       const what = `${file} has conflicted ${count} times; if both sides' lines can stay, as in a changelog, run: ${fix}`;
       return { kind: 'conflict', id: file, item: null, items: null, since: at, what, command: fix };
     });

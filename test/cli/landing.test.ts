@@ -11,7 +11,7 @@ const rig = useRig();
 const run = (line: string) => inProcess(`${line} --server ${rig.url}`);
 const json = async (line: string) => JSON.parse((await run(`${line} --json`)).out);
 
-test('a glob keeps its braces, commas and escapes, and configure says which ones it drops', async () => {
+test('a glob keeps its braces, commas and escapes, and configure drops none unless told to', async () => {
   const opened = await json(
     String.raw`open globs --land main --max-reworks 2 --union *.{md,txt},NEWS --union a\,\[b\] --protect ci/`,
   );
@@ -21,9 +21,9 @@ test('a glob keeps its braces, commas and escapes, and configure says which ones
     union: ['*.{md,txt}', 'NEWS', String.raw`a,\[b\]`],
     protect: ['ci/'],
   });
-  const { out, err } = await run('configure globs --union NEWS');
-  expect(out).toContain('lands on main · at most 2 reworks · union NEWS · protect ci/');
-  expect(err).toContain('--union replaces the earlier list, which also had: *.{md,txt} a,');
+  expect((await json('configure globs --protect *.yml,ci/')).board.protect).toEqual(['ci/', '*.yml']);
+  const { out } = await run('configure globs --union none --union NEWS');
+  expect(out).toContain('lands on main · at most 2 reworks · union NEWS · protect ci/ *.yml');
   expect((await json('configure globs --protect none')).board).toMatchObject({
     union: ['NEWS'],
     protect: [],

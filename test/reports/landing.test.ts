@@ -105,7 +105,7 @@ describe('the other reports', () => {
 });
 
 describe('attention', () => {
-  const FIX = "workboard configure b --union '*.{lock,sum}' --union CHANGELOG.md";
+  const FIX = 'workboard configure b --union CHANGELOG.md';
 
   test('has what landing needs from a person, with commands that the table leaves whole', async () => {
     const rows = report(sim, 'attention');
@@ -145,6 +145,16 @@ describe('attention', () => {
     expect(conflicts()).toEqual([expect.stringContaining(`--union '${glob}'`)]);
     await other.send('boss', 'configure', { union: [glob] });
     expect(conflicts()).toEqual([]);
+  });
+
+  test('is not held up by a glob that would take years to match', async () => {
+    const other = await boardWith({ land: 'main', union: [`${'*a'.repeat(30)}b`] }, 'a');
+    const file = 'a'.repeat(400);
+    for (const _ of [1, 2, 3]) {
+      await deliver(other, 'a');
+      await sendBack(other, 'a', 'conflict', { files: [file] });
+    }
+    expect(report(other, 'attention')).toMatchObject([{ kind: 'conflict', id: file }]);
   });
 });
 

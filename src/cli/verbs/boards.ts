@@ -1,5 +1,7 @@
 // The commands about whole boards.
+import type { Command } from 'commander';
 import { drainAndClose } from '../../client/drain.js';
+import { outlineOf } from '../../protocol/outline.js';
 import { listSome, oneLine, plural } from '../../protocol/text.js';
 import type { Reply } from '../../protocol/verbs/index.js';
 import { interruption } from '../context.js';
@@ -11,19 +13,29 @@ import {
   describeStatus,
   listRows,
 } from '../describe.js';
+import { collect, collectGlobs } from '../flags.js';
 import { outResult, say } from '../output.js';
 import type { Invocation, Overrides } from './invocation.js';
 
 const table = async (rows: string[][]): Promise<string> => (await import('../table.js')).table(rows);
 
-/** Giving one more glob is an easy way to lose the others unawares. */
-async function sayDroppedGlobs({ board, body, client }: Invocation): Promise<void> {
-  for (const name of ['union', 'protect'] as const) {
-    const given = body[name];
-    if (!Array.isArray(given)) continue;
+const GLOB_LISTS = ['union', 'protect'] as const;
+
+function addGlobFlags(command: Command): void {
+  const { fields } = outlineOf('configure');
+  for (const name of GLOB_LISTS) {
+    const about = fields.find((field) => field.name === name)?.about;
+    command.option(`--${name} <globs>`, `${about} It adds to the list, and "none" empties that.`, collect);
+  }
+}
+
+/** The verb replaces a list. The flags add to it, so that protecting one more file leaves the others protected. */
+async function addToGlobLists({ board, body, flags, client }: Invocation): Promise<void> {
+  for (const name of GLOB_LISTS) {
+    const values = flags[name] as string[] | undefined;
+    if (!values) continue;
     const { board: before } = await (await client()).status(board);
-    const dropped = before[name].filter((glob) => !given.includes(glob));
-    if (dropped.length > 0) say(`--${name} replaces the earlier list, which also had: ${dropped.join(' ')}`);
+    body[name] = [...new Set(values.reduce((globs, value) => collectGlobs(value, globs), before[name]))];
   }
 }
 
@@ -43,12 +55,9 @@ export const BOARD_OVERRIDES: Overrides = {
   boards: { describe: ({ boards }) => table(boards.map(({ name, state }) => [name, state])) },
   open: { describe: ({ board }) => describeBoard(board) },
   configure: {
-    addFlags: (command) =>
-      command.addHelpText(
-        'after',
-        '\n--union and --protect replace the earlier list, so repeat the globs that are to stay.',
-      ),
-    prepare: sayDroppedGlobs,
+    omit: GLOB_LISTS,
+    addFlags: addGlobFlags,
+    prepare: addToGlobLists,
     describe: ({ board }) => describeBoard(board),
   },
   'accept-loss': { describe: describeAcceptance },
