@@ -84,3 +84,14 @@ test('a board that does not land says nothing of it', async () => {
     /land|rework/,
   );
 });
+
+test('no link is dropped unsaid, and a parked post and a silent entry are named', async () => {
+  await run('open said');
+  await run('post said first --id a');
+  expect((await run('post said second --id b --hold later')).out).toContain('b posted, and is parked');
+  await expect(run('link said b --add {"part_of":"a"} --after a')).rejects.toThrow('not both');
+  expect((await json('link said b --add {"part_of":"a"}')).item.part_of).toBe('a');
+  expect((await json('link said b --after a --remove-part-of a')).item).toMatchObject({ after: ['a'], part_of: null });
+  await run('share said rules');
+  expect((await run('history said')).out).toMatch(/\n {2}shared\n?$/);
+});

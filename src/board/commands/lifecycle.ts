@@ -75,7 +75,7 @@ export const lifecycleCommands: Commands<'open' | 'configure' | 'close'> = {
       if (differing.length === 0) return undefined;
       throw new WorkboardError(
         'BOARD_EXISTS',
-        `board ${board.name} was opened with another ${differing.join(', ')}; use configure to change it, or choose another name`,
+        `board ${board.name} was opened with another ${differing.join(', ')}; give the settings that it was opened with, or choose another name. Most can be changed with configure`,
       );
     },
     reply: replyWithBoard,

@@ -4,6 +4,7 @@ import { drainAndClose } from '../../client/drain.js';
 import { outlineOf } from '../../protocol/outline.js';
 import { listSome, oneLine, plural } from '../../protocol/text.js';
 import type { Reply } from '../../protocol/verbs/index.js';
+import type { EntryView } from '../../protocol/views.js';
 import { interruption } from '../context.js';
 import {
   describeBoard,
@@ -47,6 +48,11 @@ function describeAcceptance({ lost, board }: Reply<'accept-loss'>): string {
   return `${accepted}\nThe board is paused. Check what the lost entries did outside, and then run: workboard configure ${board.name} --no-paused`;
 }
 
+/** Some types of entry have no line in the room. */
+function describeInHistory(entry: EntryView): string {
+  return `${entry.seq} ${entry.at} ${entry.actor}\n${(describeEntry(entry) || entry.type).replace(/^/gm, '  ')}`;
+}
+
 export const BOARD_OVERRIDES: Overrides = {
   ping: {
     describe: (pong) =>
@@ -66,12 +72,7 @@ export const BOARD_OVERRIDES: Overrides = {
   record: { describe: describeRecord },
 
   history: {
-    describe: ({ entries }) =>
-      entries
-        .map(
-          (entry) => `${entry.seq} ${entry.at} ${entry.actor}\n${describeEntry(entry).replace(/^/gm, '  ')}`,
-        )
-        .join('\n'),
+    describe: ({ entries }) => entries.map(describeInHistory).join('\n'),
   },
 
   answer: {

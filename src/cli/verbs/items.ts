@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import { pinBrief } from '../../client/brief.js';
 import { reopenParked } from '../../client/parked.js';
 import { plural } from '../../protocol/text.js';
+import type { Reply } from '../../protocol/verbs/index.js';
 import { describeBriefly, describeItem } from '../describe.js';
 import { collectCommas, parseJson } from '../flags.js';
 import { outResult, usage } from '../output.js';
@@ -30,7 +31,7 @@ function addLinkFlags(command: Command, prefix: string, verb: string): void {
     .option(`--${prefix}spawned-from <id>`, `${verb}the item whose work brought it to light`);
 }
 
-function linksOf({ after, partOf, spawnedFrom }: Invocation['flags']): object {
+function linksOf({ after, partOf, spawnedFrom }: Record<string, unknown>): object {
   return { after, part_of: partOf, spawned_from: spawnedFrom };
 }
 
@@ -59,6 +60,11 @@ async function draftOf({ body, flags }: Invocation): Promise<object> {
     ...linksOf(flags),
     ...(await contentOf(flags)),
   };
+}
+
+function describePosted({ id, state, created }: Reply<'post'>['items'][number]): string {
+  if (!created) return `${id} was posted before, and is ${state}`;
+  return state === 'parked' ? `${id} posted, and is parked` : `${id} posted`;
 }
 
 export const ITEM_OVERRIDES: Overrides = {
@@ -92,10 +98,7 @@ export const ITEM_OVERRIDES: Overrides = {
       await (await import('../run/post-list.js')).postList(invocation);
       return true;
     },
-    describe: ({ items }) =>
-      items
-        .map(({ id, state, created }) => `${id} ${created ? 'posted' : `was posted before, and is ${state}`}`)
-        .join('\n'),
+    describe: ({ items }) => items.map(describePosted).join('\n'),
   },
 
   share: { describe: ({ id }) => id },
@@ -112,12 +115,13 @@ export const ITEM_OVERRIDES: Overrides = {
       addLinkFlags(command, 'remove-', 'remove ');
     },
     prepare({ body, flags }) {
-      body.add ??= linksOf(flags);
-      body.remove ??= {
-        after: flags.removeAfter,
-        part_of: flags.removePartOf,
-        spawned_from: flags.removeSpawnedFrom,
-      };
+      const { removeAfter: after, removePartOf: partOf, removeSpawnedFrom: spawnedFrom } = flags;
+      const lists = { add: linksOf(flags), remove: linksOf({ after, partOf, spawnedFrom }) };
+      for (const [name, links] of Object.entries(lists)) {
+        if (body[name] !== undefined && Object.values(links).some((link) => link !== undefined))
+          throw usage(`give the links to ${name} either as --${name} or with their own flags, not both`, name);
+        body[name] ??= links;
+      }
     },
     describe: ({ item }) => `${describeBriefly(item)}\n  after: ${item.after.join(', ') || 'none'}`,
   },

@@ -6,7 +6,7 @@ import { oneLine, plural } from '../../protocol/text.js';
 import type { Status } from '../../protocol/views.js';
 import { cellText, count, heading, money } from '../../reports/format.js';
 import type { Row } from '../../reports/index.js';
-import { groupBy } from '../../reports/report.js';
+import { groupBy, type Need } from '../../reports/report.js';
 import { landedSoFar } from '../describe-landing.js';
 import { fit, tableLines } from '../table.js';
 
@@ -18,7 +18,7 @@ export interface Line {
 const BAR_CELLS = 20;
 const ID_CELLS = 28;
 
-const NOUNS: Record<string, string> = {
+const NOUNS: Record<Need['kind'], string> = {
   question: 'question',
   failed_review: 'failed review',
   review: 'awaited verdict',
@@ -32,6 +32,9 @@ const NOUNS: Record<string, string> = {
   pass: 'protected change',
   revert: 'failed revert',
   conflict: 'conflicting file',
+  merge: 'merge conflict',
+  proposal: 'proposed fact',
+  base: 'knowledge base',
 };
 
 const plain = (text: string): Line => ({ text });
@@ -61,7 +64,7 @@ function rest(hidden: number, command: string): Line[] {
 function needs({ attention, status }: Snapshot, room: number): Line[] {
   if (attention.length === 0) return [{ text: 'Nothing needs a person.', tone: 'dim' }];
   const kinds = [...groupBy(attention, ({ kind }) => String(kind))];
-  const tally = kinds.map(([kind, { length }]) => plural(length, NOUNS[kind] ?? kind)).join(', ');
+  const tally = kinds.map(([kind, { length }]) => plural(length, NOUNS[kind as Need['kind']] ?? kind)).join(', ');
   const shown = fairShare(attention, shownOf(attention.length, room - 1));
   const cells = shown.map(({ kind, id, item, items, age_s, what }) => [
     heading(String(kind)),
