@@ -1,4 +1,4 @@
-// How far a delivered item's word can be trusted. The record of rules version 2 counts by this, so it never changes.
+// How well a delivered item's result is backed. The record of rules version 2 counts by this, so it never changes.
 import { type Item, isDelivered, type Verdict } from './model.js';
 
 /** Passed by someone else with evidence, passed by a check, or neither. */

@@ -7,8 +7,7 @@ import { type Cost, ERASED, type StoredTrace, type Text } from './events.js';
 import type { Rework } from './landing.js';
 import type { Attempt, Item } from './model.js';
 import type { Reason } from './reasons.js';
-import type { RulesVersion } from './rules/rule.js';
-import { type Change, given, moveTo } from './rules/rule.js';
+import { type Change, given, moveTo, type RulesVersion } from './rules/rule.js';
 import type { BoardState } from './state.js';
 import { move, moveInConsequence } from './transitions.js';
 

@@ -163,7 +163,7 @@ export const BODIES = {
   revert_requested: body({ reopen: z.boolean() }),
 };
 
-export const TEXT = z
+const TEXT = z
   .strictObject({
     room: z.string(),
     next: z.string(),

@@ -33,12 +33,12 @@ const ADVICE: Record<State, string> = {
   withdrawn: 'that is final; post a new item instead',
 };
 
-const SAID_AS: Partial<Record<State, string>> = { review: 'in review', landing: 'waiting to land' };
+const STATE_WORDING: Partial<Record<State, string>> = { review: 'in review', landing: 'waiting to land' };
 /** The states in which an item keeps its paths. */
 const IN_WORK: readonly State[] = ['claimed', 'review', 'landing'];
 
 export function illegal(item: Item, rule: string, advice: string): WorkboardError {
-  const message = `${item.id} is ${SAID_AS[item.state] ?? item.state}, and ${rule}; ${advice}`;
+  const message = `${item.id} is ${STATE_WORDING[item.state] ?? item.state}, and ${rule}; ${advice}`;
   const details = { item: item.id, state: item.state, rule, ...holderOf(item) };
   return new WorkboardError('ILLEGAL_TRANSITION', message, details);
 }

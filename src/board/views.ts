@@ -180,7 +180,7 @@ function whyNotReady(board: BoardState, item: Item): string | null {
   );
 }
 
-export function sharedTextsOf({ texts }: BoardState, { shared }: Item): NonNullable<View.Item['shared']> {
+function sharedTextsOf({ texts }: BoardState, { shared }: Item): NonNullable<View.Item['shared']> {
   return shared.map((id) => ({ id, text: texts.get(id) ?? ERASED }));
 }
 

@@ -1,8 +1,8 @@
 // What the printed replies say of landing. On a board that does not land, all of it is empty.
 import { LIMITS } from '../protocol/limits.js';
-import { oneLine, plural } from '../protocol/text.js';
+import { dotted, oneLine, plural } from '../protocol/text.js';
 import type { Attempt, Board, Item, Status } from '../protocol/views.js';
-import { dotted, field, type Line, section } from './layout.js';
+import { field, type Line, section } from './layout.js';
 
 export function changedFiles({ changed = [] }: Attempt): Line {
   const cut = changed.length >= LIMITS.paths ? ` (the first ${LIMITS.paths})` : '';

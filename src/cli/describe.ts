@@ -2,7 +2,7 @@
 
 import { factLine } from '../protocol/fact-line.js';
 import { statesOf } from '../protocol/states.js';
-import { listSome, oneLine, plural } from '../protocol/text.js';
+import { dotted, listSome, oneLine, plural } from '../protocol/text.js';
 import { formatUsd } from '../protocol/units.js';
 import type { Reply } from '../protocol/verbs/index.js';
 import type {
@@ -23,7 +23,7 @@ import {
   landingSettings,
   pathLines,
 } from './describe-landing.js';
-import { block, dotted, field, type Line, lines, section } from './layout.js';
+import { block, field, type Line, lines, section } from './layout.js';
 
 export function describeCost(
   cost: { usd: number | null; tokens: number | null; unknown_attempts?: number } | null,

@@ -4,8 +4,6 @@ import { oneLine } from '../protocol/text.js';
 export type Line = string | false | null | undefined;
 
 export const lines = (...parts: Line[]): string => parts.filter(Boolean).join('\n');
-export const dotted = (...parts: Line[]): string =>
-  parts.flatMap((part) => (part ? oneLine(part) : [])).join(' · ');
 /** Indented, so that users' text cannot pass for a line of ours. */
 export const block = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
 export const field = (label: string, value: Line): Line => value && `  ${label}: ${oneLine(value)}`;

@@ -43,7 +43,7 @@ const FACT_BODIES = {
 
 const BODIES = { ...BASE_BODIES, ...FACT_BODIES };
 
-export const BASE_TEXT = z
+const BASE_TEXT = z
   .strictObject({
     subject: z.string(),
     value: z.string(),

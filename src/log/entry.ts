@@ -16,9 +16,12 @@ import { hasText } from './salt.js';
 export class UnreadableEntry extends Error {
   override readonly name = 'UnreadableEntry';
 
-  /** Such an entry calls for an upgrade, and must not be given up as lost. */
-  get mayBeNewer(): boolean {
-    return this.message.includes('from a newer version');
+  /** `mayBeNewer`: the entry calls for an upgrade, and must not be given up as lost. */
+  constructor(
+    message: string,
+    readonly mayBeNewer = false,
+  ) {
+    super(message);
   }
 }
 
@@ -47,16 +50,22 @@ function requireShape<E extends LogEntry>(format: EntryFormat<E>, value: unknown
   if (Number(v) > FORMAT_VERSION || Number(rules) > format.latestRules) {
     throw new UnreadableEntry(
       `it is from a newer version (format ${Number(v)}, rules ${Number(rules)}); upgrade Workboard`,
+      true,
     );
   }
   const schema = format.schemas.get(type);
   if (!schema)
-    throw new UnreadableEntry(`its type ${quote(String(type))} is unknown; it may be from a newer version`);
+    throw new UnreadableEntry(
+      `its type ${quote(String(type))} is unknown; it may be from a newer version`,
+      true,
+    );
   const issue = schema.safeParse(value).error?.issues[0];
   if (!issue) return;
-  const hint = issue.code === 'unrecognized_keys' ? '; it may be from a newer version' : '';
+  const mayBeNewer = issue.code === 'unrecognized_keys';
+  const hint = mayBeNewer ? '; it may be from a newer version' : '';
   throw new UnreadableEntry(
     `its field ${quote(issue.path.join('.'))} is wrong: ${quote(issue.message)}${hint}`,
+    mayBeNewer,
   );
 }
 

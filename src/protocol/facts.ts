@@ -1,5 +1,6 @@
 // The words and shapes of a knowledge base.
 import { z } from 'zod';
+import { time } from './record.js';
 
 export const FACT_STATUSES = ['proposed', 'confirmed', 'rejected', 'superseded', 'expired'] as const;
 
@@ -18,8 +19,6 @@ export type Predicate = keyof typeof PREDICATES;
 export const PREDICATE_NAMES = Object.keys(PREDICATES) as [Predicate, ...Predicate[]];
 
 export const FINDING_KINDS = ['conflict', 'pending', 'contradiction', 'near_duplicate', 'stale'] as const;
-
-const time = z.string().describe('RFC 3339, in UTC.');
 
 const quotedFact = z.object({
   id: z.string(),

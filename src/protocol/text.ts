@@ -16,6 +16,11 @@ export function oneLine(text: string, maxChars = Number.POSITIVE_INFINITY): stri
   return clip(text.replace(UNPRINTABLE, ' ').trim(), maxChars);
 }
 
+/** The parts that are there, on one line. */
+export function dotted(...parts: (string | false | null | undefined)[]): string {
+  return parts.flatMap((part) => (part ? oneLine(part) : [])).join(' · ');
+}
+
 /** Users' text for a terminal, keeping its line breaks and tabs. */
 export function printable(text: string): string {
   return text.replace(/\r\n?/g, '\n').replace(UNPRINTABLE, (run) => run.replace(/[^\n\t]/g, '\ufffd'));

@@ -99,7 +99,7 @@ function stranded({ board, items }: Subject): Need[] {
         .map(({ id }) => id);
       if (after.length === 0) return [];
       const what = prerequisiteObstacle(board, item)?.reason ?? '';
-      // The shorter flag takes a comma to part two ids.
+      // The shorter flag splits its ids at commas.
       const remove = after.some((id) => id.includes(','))
         ? ['--remove', JSON.stringify({ after })]
         : ['--remove-after', after.join(',')];

@@ -15,7 +15,7 @@ const COLUMNS = [
   'reopened',
 ] as const;
 
-// Rework is laid to the attempt that had to be done again, not to the one that made up for it.
+// Rework counts against the attempt that had to be done again, and not against the one that redid it.
 function bandRow(label: string, tries: readonly Try[], lands: boolean): RowOf<typeof COLUMNS> {
   const redone = tries.filter(({ item, attempt }) => item.attempts.at(-1) !== attempt);
   const after = (outcome: Outcome): number => countOf(redone, ({ attempt }) => attempt.outcome === outcome);

@@ -51,7 +51,12 @@ const MOVES = {
       const status = step % 2 === 0 ? 'begin' : ['uncertain', 'failed', 'done'][(seed >> step) % 3];
       await refusalOf(() => sim.asHolder(item.id, 'effect', { key: 'pr', status }));
     }
-    const resolution = { item: item?.id, key: 'pr', status: seed % 3 ? 'failed' : 'done', evidence: 'proof.txt' };
+    const resolution = {
+      item: item?.id,
+      key: 'pr',
+      status: seed % 3 ? 'failed' : 'done',
+      evidence: 'proof.txt',
+    };
     if (item && seed % 2) await refusalOf(() => sim.send('boss', 'resolve', resolution));
   },
 

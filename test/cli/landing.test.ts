@@ -91,7 +91,10 @@ test('no link is dropped unsaid, and a parked post and a silent entry are named'
   expect((await run('post said second --id b --hold later')).out).toContain('b posted, and is parked');
   await expect(run('link said b --add {"part_of":"a"} --after a')).rejects.toThrow('not both');
   expect((await json('link said b --add {"part_of":"a"}')).item.part_of).toBe('a');
-  expect((await json('link said b --after a --remove-part-of a')).item).toMatchObject({ after: ['a'], part_of: null });
+  expect((await json('link said b --after a --remove-part-of a')).item).toMatchObject({
+    after: ['a'],
+    part_of: null,
+  });
   await run('share said rules');
   expect((await run('history said')).out).toMatch(/\n {2}shared\n?$/);
 });

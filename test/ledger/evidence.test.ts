@@ -92,6 +92,11 @@ test("an effect's reference may be a bare id", async () => {
   const sim = await boardWith({}, 'a');
   await sim.send('w1', 'claim');
   await sim.asHolder('a', 'effect', { key: 'ticket', status: 'begin' });
-  const { effect } = await sim.send('boss', 'resolve', { item: 'a', key: 'ticket', status: 'done', ref: 'PROJ-7' });
+  const { effect } = await sim.send('boss', 'resolve', {
+    item: 'a',
+    key: 'ticket',
+    status: 'done',
+    ref: 'PROJ-7',
+  });
   expect(effect).toMatchObject({ status: 'done', ref: 'PROJ-7' });
 });

@@ -31,7 +31,7 @@ function accountOf(actor: string, attempt: Attempt): string {
   return `${actor} ${attempt.id} ${attempt.outcome === null ? 'live' : 'late'}`;
 }
 
-/** What became of an effect must always be heard. That happens at most twice for each `begin`. */
+/** What became of an effect must always be stored. That happens at most twice for each `begin`. */
 function isNewOutcome(board: BoardState, event: Repeatable): boolean {
   if (event.type !== 'effect_reported') return false;
   const intent = findIntent(findItem(board, event.item), event.body.key, event.body.attempt);

@@ -10,14 +10,14 @@ import { type Commands, replyWithItem } from './command.js';
 import { requirePointer, requireReference } from './evidence.js';
 import { underClaim } from './late.js';
 
-/** An outcome for an intent that may be settled already: the same is no news, a contrary one is recorded. */
+/** An outcome for an intent that may be settled already: the same changes nothing, and a contrary one is recorded. */
 function outcomeFor(
   intent: Intent,
   verb: 'effect' | 'resolve',
   event: Event<'effect_reported' | 'effect_resolved'>,
 ): Event | undefined {
   const { key, status } = event.body;
-  // After a failure the effect may begin again. So even no news is stored, lest its retry settle that next intent.
+  // After a failure the effect may begin again. So a repeat is stored too, or its retry could settle that next intent.
   if (!contradicts(intent, status)) return intent.status === 'done' ? undefined : event;
   return {
     type: 'refused',

@@ -83,8 +83,8 @@ export const landingCommands: Commands<'intend' | 'settle' | 'rework' | 'suspend
 
   suspend: {
     decide({ landing: { suspended } }, { cause, reason }) {
-      const isNoNews = suspended?.cause === cause && (!cause || suspended?.reason === (reason ?? cause));
-      return isNoNews
+      const isUnchanged = suspended?.cause === cause && (!cause || suspended?.reason === (reason ?? cause));
+      return isUnchanged
         ? undefined
         : { type: 'landing_suspended', item: null, body: { cause }, text: { reason } };
     },

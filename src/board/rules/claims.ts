@@ -77,8 +77,8 @@ function newAttempt(
   };
 }
 
-/** The live claim that an entry of the service's own is about. */
-function watchedClaim(board: BoardState, { item: id, body }: Event<'lapsed' | 'stalled'>): [Item, Attempt] {
+/** The live claim that an entry names. The service writes these entries, so the actor is not checked. */
+function claimNamedBy(board: BoardState, { item: id, body }: Event<'lapsed' | 'stalled'>): [Item, Attempt] {
   const item = findOpenItem(board, id);
   if (item.claim?.id !== body.attempt) throw claimNotHeld(item, findAttempt(item, body.attempt));
   return [item, item.claim];
@@ -114,7 +114,7 @@ export const claimRules: Rules<'claimed' | 'lapsed' | 'stalled'> = {
   },
 
   lapsed(board, event, stamp) {
-    const [item, attempt] = watchedClaim(board, event);
+    const [item, attempt] = claimNamedBy(board, event);
     return release(board, item, { attempt, cost: undefined, counts: event.body.counts }, stamp, () => {
       endClaim(board, item, attempt, 'lapsed', stamp);
       attempt.reason = { code: 'lease_lapsed' };
@@ -123,7 +123,7 @@ export const claimRules: Rules<'claimed' | 'lapsed' | 'stalled'> = {
   },
 
   stalled(board, event, { at }) {
-    const [item, attempt] = watchedClaim(board, event);
+    const [item, attempt] = claimNamedBy(board, event);
     const { kind, since } = event.body;
     if (isKnownStall(attempt, since))
       throw new WorkboardError('NOT_READY', `this stall of ${item.id} is on record already`);

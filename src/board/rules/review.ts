@@ -5,13 +5,11 @@ import { invalid, WorkboardError } from '../../protocol/errors.js';
 import { endClaim, sendBack, unlessRecalled, withdrawRecalled } from '../attempts.js';
 import { ERASED, type Event, type Text } from '../events.js';
 import { findItem, findOpenItem, requireOpen } from '../guards.js';
-import type { Attempt, Disposition, Item, Verdict } from '../model.js';
-import { NONE } from '../model.js';
+import { type Attempt, type Disposition, type Item, NONE, type Verdict } from '../model.js';
 import type { BoardState } from '../state.js';
 import { finish, illegal, move, requireState } from '../transitions.js';
 import { blockOn, questionId } from './questions.js';
-import type { Change } from './rule.js';
-import { moveTo, type Rules } from './rule.js';
+import { type Change, moveTo, type Rules } from './rule.js';
 
 export function dispositionOf(
   board: BoardState,

@@ -19,43 +19,43 @@ interface Before {
   assurance: Assurance | null;
 }
 
-type News = Pick<Addendum, 'kind'> & { says: (string | undefined)[]; by?: string | undefined };
+type Draft = Pick<Addendum, 'kind'> & { details: (string | undefined)[]; by?: string | undefined };
 
-function lateCost({ spend }: BoardState, before: Before): News | undefined {
+function lateCost({ spend }: BoardState, before: Before): Draft | undefined {
   const amounts = [
     spend.microUsd !== before.microUsd && formatUsd(toUsd((spend.microUsd ?? 0) - (before.microUsd ?? 0))),
     spend.tokens !== before.tokens && `${(spend.tokens ?? 0) - (before.tokens ?? 0)} tokens`,
   ].filter(Boolean);
-  return amounts.length > 0 ? { kind: 'cost', says: [`late cost ${amounts.join(', ')}`] } : undefined;
+  return amounts.length > 0 ? { kind: 'cost', details: [`late cost ${amounts.join(', ')}`] } : undefined;
 }
 
-function newsOf(
+function draftFor(
   board: BoardState,
   item: Item,
   { type, body, text }: Event,
   before: Before,
-): News | undefined {
+): Draft | undefined {
   const cost = lateCost(board, before);
   if (cost) return cost;
-  if (type === 'disposed') return { kind: 'disposition', says: [`is ${body.disposition}`, text.evidence] };
+  if (type === 'disposed') return { kind: 'disposition', details: [`is ${body.disposition}`, text.evidence] };
   if (type === 'verdict')
-    return { kind: 'verdict', says: [body.pass ? 'passed' : 'failed', text.note, text.evidence] };
+    return { kind: 'verdict', details: [body.pass ? 'passed' : 'failed', text.note, text.evidence] };
   if (type === 'landing_settled') {
     const revert = isReverted(item) ? item.landing?.revert : undefined;
-    const says = [`reverted in ${revert?.commit?.slice(0, 12)}`, revert?.reason ?? undefined];
-    return revert ? { kind: 'revert', says, by: revert.by } : undefined;
+    const details = [`reverted in ${revert?.commit?.slice(0, 12)}`, revert?.reason ?? undefined];
+    return revert ? { kind: 'revert', details, by: revert.by } : undefined;
   }
   if (
     (type === 'effect_reported' || type === 'effect_resolved') &&
     board.unresolved.size < before.unresolved
   ) {
     const isRisk = type === 'effect_resolved' && body.accept_duplicate_risk;
-    const says = [`effect ${body.key} ${body.status}`, text.ref, text.evidence];
-    return { kind: 'effect', says: [...says, isRisk ? 'risk of a duplicate accepted' : undefined] };
+    const details = [`effect ${body.key} ${body.status}`, text.ref, text.evidence];
+    return { kind: 'effect', details: [...details, isRisk ? 'risk of a duplicate accepted' : undefined] };
   }
   // A late trace can say that a check passed, or that it did not.
   const assurance = assuranceOf(item);
-  return assurance === before.assurance ? undefined : { kind: 'verdict', says: [`is now ${assurance}`] };
+  return assurance === before.assurance ? undefined : { kind: 'verdict', details: [`is now ${assurance}`] };
 }
 
 /** From the totals before, so that an addendum costs the same on a board of any size. */
@@ -68,11 +68,11 @@ function nextTotals(board: BoardState, was: Assurance | null, is: Assurance | nu
   return { delivered: counts.verified + counts.checked + counts.asserted, ...counts, cost: costOf(board) };
 }
 
-function addAddendum(board: BoardState, item: Item, news: News, before: Before, stamp: Stamp): void {
+function addAddendum(board: BoardState, item: Item, draft: Draft, before: Before, stamp: Stamp): void {
   const number = board.addenda.length + 1;
-  const { kind, says, by = stamp.actor } = news;
+  const { kind, details, by = stamp.actor } = draft;
   const totals = nextTotals(board, before.assurance, assuranceOf(item));
-  const parts = [`ADDENDUM ${number}`, `item ${item.id}`, by, ...says].flatMap((part) => part || []);
+  const parts = [`ADDENDUM ${number}`, `item ${item.id}`, by, ...details].flatMap((part) => part || []);
   board.addenda.push({
     number,
     kind,
@@ -92,7 +92,7 @@ function itemsOf(board: BoardState, event: Event): Item[] {
   return ids.flatMap((id) => board.items.get(id) ?? []);
 }
 
-/** The same change, which on a closed board also adds an addendum for each item that it has news of. */
+/** The same change, which on a closed board also adds an addendum for each item whose figures or standing it changes. */
 export function withAddenda(board: BoardState, event: Event, stamp: Stamp, change: Change): Change {
   if (board.record?.delivered === undefined) return change;
   const changeAndAdd = (): void => {
@@ -102,8 +102,8 @@ export function withAddenda(board: BoardState, event: Event, stamp: Stamp, chang
     );
     change();
     for (const [item, before] of items) {
-      const news = newsOf(board, item, event, before);
-      if (news) addAddendum(board, item, news, before, stamp);
+      const draft = draftFor(board, item, event, before);
+      if (draft) addAddendum(board, item, draft, before, stamp);
     }
   };
   return Object.assign(changeAndAdd, { to: change.to });

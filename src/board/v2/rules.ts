@@ -33,8 +33,8 @@ const verdict: Rule<'verdict'> = (board, event, stamp, version) => {
   if (event.body.disposition !== undefined)
     throw invalid('disposition', `${item.id} is done; give it another disposition with dispose`);
   const given = verdictOf(event, item.dispositions.at(-1), stamp);
-  const isNews = item.failedWhenDone || (given.hasEvidence && !passingVerdict(item)?.hasEvidence);
-  if (given.pass && !isNews)
+  const changesStanding = item.failedWhenDone || (given.hasEvidence && !passingVerdict(item)?.hasEvidence);
+  if (given.pass && !changesStanding)
     throw illegal(item, 'this pass would add nothing', 'a pass counts if it brings the first evidence');
   return moveTo('done', () =>
     withDependants(board, item, () => {

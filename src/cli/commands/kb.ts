@@ -6,7 +6,7 @@ import type { PlainVerb } from '../kb/verbs.js';
 import { ENCODING_HELP } from '../run/list-flags.js';
 import { addExportFlags, addRestoreFlags, FILES } from './journal.js';
 
-/** The verbs whose command is their declaration. */
+/** The verbs whose commands are derived from the verb table alone. */
 const PLAIN: readonly PlainVerb[] = [
   'kb-propose',
   'kb-confirm',
@@ -24,7 +24,7 @@ const PLAIN: readonly PlainVerb[] = [
   'kb-bases',
   'kb-accept-loss',
 ];
-/** `kb verify` sets the one, and the other comes from a runner's environment. */
+/** `kb verify` sets `check`, and `from` comes from a runner's environment. */
 const NO_FLAG = ['check', 'from'];
 
 function addVerb(kb: Command, verb: PlainVerb): void {

@@ -2,7 +2,7 @@
 
 import { factLine } from '../../protocol/fact-line.js';
 import type { Base, Fact } from '../../protocol/facts.js';
-import { oneLine, plural } from '../../protocol/text.js';
+import { dotted, oneLine, plural } from '../../protocol/text.js';
 
 export function briefly(fact: Fact): string {
   const times = fact.observations > 1 ? ` (observed ${fact.observations} times)` : '';
@@ -11,9 +11,7 @@ export function briefly(fact: Fact): string {
 
 export function withSources(fact: Fact): string {
   const sources = fact.sources.map(({ actor, at, board, item, attempt, pointer }) =>
-    [`observed ${at} by ${actor}`, board && `${board} ${item}, attempt ${attempt}`, pointer]
-      .filter(Boolean)
-      .join(' · '),
+    dotted(`observed ${at} by ${actor}`, board && `${board} ${item}, attempt ${attempt}`, pointer),
   );
   const successor = fact.superseded_by ? `, for ${fact.superseded_by}` : '';
   const decided = fact.decided_by ? [`decided ${fact.decided_at} by ${fact.decided_by}${successor}`] : [];

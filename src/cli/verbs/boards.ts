@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { drainAndClose } from '../../client/drain.js';
 import { outlineOf } from '../../protocol/outline.js';
-import { listSome, oneLine, plural } from '../../protocol/text.js';
+import { dotted, listSome, oneLine, plural } from '../../protocol/text.js';
 import type { Reply } from '../../protocol/verbs/index.js';
 import type { EntryView } from '../../protocol/views.js';
 import { interruption } from '../context.js';
@@ -77,14 +77,12 @@ export const BOARD_OVERRIDES: Overrides = {
 
   answer: {
     describe: ({ question, reopened, reopened_count, fact, not_shared }) =>
-      [
+      dotted(
         `${question.id} answered`,
         `reopened: ${listSome(reopened, 20, reopened_count) || 'none'}`,
         fact && `kept for other boards as ${fact}`,
-        not_shared && `not kept for other boards: ${oneLine(not_shared)}`,
-      ]
-        .filter(Boolean)
-        .join(' · '),
+        not_shared && `not kept for other boards: ${not_shared}`,
+      ),
   },
 
   status: {

@@ -7,7 +7,7 @@ import { describeDeferred } from '../../protocol/deferred.js';
 import { hasCode, messageOf, WorkboardError } from '../../protocol/errors.js';
 import { LIMITS } from '../../protocol/limits.js';
 import { outlineOf } from '../../protocol/outline.js';
-import { oneLine } from '../../protocol/text.js';
+import { dotted, oneLine } from '../../protocol/text.js';
 import type { Reply, Verb } from '../../protocol/verbs/index.js';
 import type { Grant } from '../../protocol/views.js';
 import { describeBriefly, describeCost, describeGrant } from '../describe.js';
@@ -151,6 +151,6 @@ export const HOLDER_OVERRIDES: Overrides = {
       if (body.status === 'begin' && !proceed) process.exitCode = EXIT.nothing;
     },
     describe: ({ effect: { key, status, ref }, proceed }) =>
-      [`effect ${key} ${status}`, proceed && 'proceed', ref].filter(Boolean).join(' · '),
+      dotted(`effect ${key} ${status}`, proceed && 'proceed', ref),
   },
 };

@@ -119,7 +119,10 @@ export const ITEM_OVERRIDES: Overrides = {
       const lists = { add: linksOf(flags), remove: linksOf({ after, partOf, spawnedFrom }) };
       for (const [name, links] of Object.entries(lists)) {
         if (body[name] !== undefined && Object.values(links).some((link) => link !== undefined))
-          throw usage(`give the links to ${name} either as --${name} or with their own flags, not both`, name);
+          throw usage(
+            `give the links to ${name} either as --${name} or with their own flags, not both`,
+            name,
+          );
         body[name] ??= links;
       }
     },

@@ -64,7 +64,9 @@ function rest(hidden: number, command: string): Line[] {
 function needs({ attention, status }: Snapshot, room: number): Line[] {
   if (attention.length === 0) return [{ text: 'Nothing needs a person.', tone: 'dim' }];
   const kinds = [...groupBy(attention, ({ kind }) => String(kind))];
-  const tally = kinds.map(([kind, { length }]) => plural(length, NOUNS[kind as Need['kind']] ?? kind)).join(', ');
+  const tally = kinds
+    .map(([kind, { length }]) => plural(length, NOUNS[kind as Need['kind']] ?? kind))
+    .join(', ');
   const shown = fairShare(attention, shownOf(attention.length, room - 1));
   const cells = shown.map(({ kind, id, item, items, age_s, what }) => [
     heading(String(kind)),
@@ -127,7 +129,7 @@ function latest({ latest: entries }: Snapshot, room: number): Line[] {
   return [plain(''), { text: 'LATEST (UTC)', tone: 'bold' }, ...lines.slice(2 - room).map(plain)];
 }
 
-/** What needs a person comes first, and has the first call on the room. */
+/** What needs a person comes first, and gets its lines before the rest. */
 export function frame(snapshot: Snapshot, { columns, rows }: { columns: number; rows: number }): Line[] {
   const board = [plain(''), ...standing(snapshot.status)];
   const top = [

@@ -107,7 +107,7 @@ export const boardVerbs = {
       next: field.line.optional().describe('The pattern and version that the room goes on with.'),
       reason: field.line.optional().describe('Why.'),
     }),
-    reply: written.extend({ record: record }),
+    reply: written.extend({ record }),
     examples: ['close ops', 'close ops --drain', 'close ops --outcome abandoned --reason "plans changed"'],
   },
   'accept-loss': {

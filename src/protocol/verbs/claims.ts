@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import * as field from '../fields.js';
 import * as view from '../views.js';
-import { type Declaration, itemReply, write } from './declare.js';
+import { type Declaration, held, itemReply, write } from './declare.js';
 
-const held = { item: field.item, attempt: field.attempt };
 const seat = field.name.optional().describe('Tells apart the workers that share one actor.');
 const change = {
   base: field.commit.optional().describe('The commit that the work in a `git:` artifact is measured from.'),

@@ -25,6 +25,9 @@ export function write<T extends z.ZodRawShape>(shape: T): z.ZodObject<T & { op: 
   return z.strictObject({ ...shape, op }) as z.ZodObject<T & { op: typeof op }, z.core.$strict>;
 }
 
+/** The fields by which a worker names its claim. */
+export const held = { item: field.item, attempt: field.attempt };
+
 export const written = z.object({ seq: z.int(), replayed: z.boolean().optional() });
 export const itemReply = written.extend({ item: view.item });
 export const boardReply = written.extend({ board: view.board });

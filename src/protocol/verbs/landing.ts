@@ -51,7 +51,7 @@ export const landingVerbs = {
       candidates: z
         .array(candidate)
         .describe(
-          `Those that hold paths, and then the others, each oldest first; the first ${LIMITS.candidates}.`,
+          `Reverts, then those that hold paths, and then the others, each oldest first; the first ${LIMITS.candidates}.`,
         ),
       reserved: z
         .array(z.object({ item: z.string(), paths: z.array(z.string()) }))

@@ -2,9 +2,8 @@ import { z } from 'zod';
 import { EVIDENCE_RULE } from '../evidence.js';
 import * as field from '../fields.js';
 import * as view from '../views.js';
-import { type Declaration, itemReply, write, written } from './declare.js';
+import { type Declaration, held, itemReply, write, written } from './declare.js';
 
-const held = { item: field.item, attempt: field.attempt };
 const evidence = field.pointer.describe(`A pointer to the proof: ${EVIDENCE_RULE}.`);
 const disposition = field.name.describe("One of the board's dispositions.");
 const key = field.itemId.describe('Names the action within the item, such as `open-pr`.');

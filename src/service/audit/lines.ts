@@ -6,7 +6,7 @@ import type { AccessEntry } from '../../journal/access.js';
 import { SERVICE_ACTOR } from '../../log/envelope.js';
 import { markerOf } from '../../log/restore.js';
 import { decodeEntry, isDeleteMarker, logOfKey, type Revision } from '../../log/stored.js';
-import { oneLine, plural } from '../../protocol/text.js';
+import { clip, dotted, plural } from '../../protocol/text.js';
 import { formatTime } from '../../protocol/units.js';
 import { ACCESS_LOG, type AuditLine, STORE_LOG } from '../../protocol/verbs/audit.js';
 import type { LiveBoard } from '../live-board.js';
@@ -20,8 +20,7 @@ export interface Selection {
   since: number;
 }
 
-const dotted = (...parts: (string | null | false | undefined)[]): string =>
-  oneLine(parts.filter(Boolean).join(' · '), 2000);
+const LINE_CHARS = 2000;
 
 function accessText({ type, item, body }: AccessEntry): string {
   if (type === 'forbidden') {
@@ -43,14 +42,16 @@ function accessLine(read: ReturnType<typeof readAccess>, { board, since }: Selec
   const { id, type, actor, op, item, body, hlc } = entry;
   // A credential's line names other boards, so one board's stream has only the refusals on that board.
   if (hlc.ms < since || (board !== undefined && !('board' in body && body.board === board))) return undefined;
-  const lines = [accessText(entry)];
+  const lines = [clip(accessText(entry), LINE_CHARS)];
   return { board: ACCESS_LOG, seq, at: formatTime(hlc.ms), type, actor, op, item, body, lines, id, digest };
 }
 
 /** What became of a revision that is no entry of a board's present history. */
 function storeLine({ key, revision }: Revision, storedAt: number, type: string, more: object = {}): Line {
   const body = { board: logOfKey(key) || null, ...more };
-  const lines = [dotted(`STORE ${type.replace('_', ' ').toUpperCase()}`, ...Object.values(body))];
+  const lines = [
+    clip(dotted(`STORE ${type.replace('_', ' ').toUpperCase()}`, ...Object.values(body)), LINE_CHARS),
+  ];
   const nobody = { actor: SERVICE_ACTOR, op: null, item: null, id: null, digest: null };
   return { board: STORE_LOG, seq: revision, at: formatTime(storedAt), type, body, lines, ...nobody };
 }
