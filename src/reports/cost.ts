@@ -1,5 +1,5 @@
 import { type Charge, chargesOf, chargesWithoutItem } from '../board/charges.js';
-import { isDelivered, isFinal, isReverted } from '../board/model.js';
+import { type Item, isDelivered, isFinal, isReverted } from '../board/model.js';
 import { totalCost } from '../board/views.js';
 import { toUsd } from '../protocol/units.js';
 import { dispositionLabel } from './outcome.js';
@@ -44,23 +44,29 @@ function isLost(tried: Try): boolean {
   return attempt.sentBack ? isFinal(item) && !isDelivered(item) : wentWrong(tried);
 }
 
+function lineOf(
+  charge: Charge,
+  isLost: boolean,
+  disposition: string,
+  item: Pick<Item, 'id' | 'component'>,
+): Line {
+  return { charge, isLost, disposition, component: item.component, worker: charge.worker, item: item.id };
+}
+
 /** An attempt whose claim was made void by a merge came to nothing. */
 function linesOf({ board, items, query }: Subject): Line[] {
   const ofItems = items.flatMap((item) =>
     chargesOf(item).map((charge, index) => {
       const attempt = item.attempts[index];
-      const names = { disposition: dispositionLabel(item), component: item.component, item: item.id };
-      return { charge, isLost: !attempt || isLost({ item, attempt }), ...names };
+      return lineOf(charge, !attempt || isLost({ item, attempt }), dispositionLabel(item), item);
     }),
   );
   const ofNone = [...(isWholeBoard(query) ? chargesWithoutItem(board) : [])].flatMap(([item, charges]) =>
-    charges.map((charge) => ({ charge, isLost: true, disposition: VOID_ITEM, component: null, item })),
+    charges.map((charge) => lineOf(charge, true, VOID_ITEM, { id: item, component: null })),
   );
-  return [...ofItems, ...ofNone]
-    .filter(
-      ({ charge }) => query.worker === undefined || [charge.worker, charge.actor].includes(query.worker),
-    )
-    .map((line) => ({ worker: line.charge.worker, ...line }));
+  return [...ofItems, ...ofNone].filter(
+    ({ charge }) => query.worker === undefined || [charge.worker, charge.actor].includes(query.worker),
+  );
 }
 
 function microUsdOf(lines: readonly Line[]): number {
