@@ -7,8 +7,9 @@ import { checkName, DEFAULT_NAMESPACE, NO_BOARD, requestSubject } from '../proto
 import type { BoardlessVerb, Reply, Request, Verb } from '../protocol/verbs/index.js';
 import type { Grant } from '../protocol/views.js';
 import { closeConnection, openConnection } from './connection.js';
-import { Reach } from './reach.js';
-import { type Mask, maskWrite } from './secrets.js';
+import { withContext } from './nats-context.js';
+import { OutageDetector } from './outage.js';
+import { defaultMask, type Mask, maskWrite } from './secrets.js';
 import type { ConnectionSettings } from './settings.js';
 import { type Connection, type Delivery, Transport } from './transport.js';
 
@@ -25,7 +26,7 @@ export interface ClientOptions extends ConnectionSettings {
   namespace?: string | undefined;
   /** How long a request is retried while the service is unavailable. Default 30 s. */
   retryMs?: number | undefined;
-  /** Applied to the notes, reasons and questions of every write. `createMask(process.env)` makes one. */
+  /** Takes secrets out of notes, reasons and questions. By default it knows those of `process.env` and the login. */
   mask?: Mask | undefined;
 }
 
@@ -52,6 +53,8 @@ export type Client = { readonly [V in Verb]: Method<V> } & {
   readonly actor: string;
   readonly namespace: string;
   readonly isDisconnected: boolean;
+  /** @internal */
+  readonly mask: Mask;
   /** @internal Whether nobody else can reach the board either, going by the latest try's failure. */
   isBoardDown(failure: WorkboardError | undefined): Promise<boolean>;
   /** Sends a verb by name. */
@@ -67,11 +70,11 @@ function grantIn(verb: Verb, reply: object): Grant | undefined {
 
 function build(
   transport: Transport,
-  reach: Reach,
+  outages: OutageDetector,
   actor: string,
   namespace: string,
   release: () => Promise<void>,
-  mask: Mask | undefined,
+  mask: Mask,
 ): Client {
   const givingBack = new Set<Promise<unknown>>();
 
@@ -83,7 +86,7 @@ function build(
   ): Promise<object> {
     const place = placeToken(verb, board);
     const writes = takesOp(verb);
-    const body: Delivery['body'] = writes && mask ? await maskWrite(verb, given, mask) : given;
+    const body: Delivery['body'] = writes ? await maskWrite(verb, given, mask) : given;
     return transport.deliver({
       subject: requestSubject(namespace, actor, place, verb),
       body: writes ? extend(body, { op: body.op ?? randomUUID() }) : { ...body },
@@ -144,7 +147,7 @@ function build(
     if (verb !== 'post') return send(verb, board, body, options);
     const onBoard = <W extends Verb>(other: W, part: Request<W>): Promise<Reply<W>> =>
       send(other, board, part, options);
-    // Workers' commands are started most often, and post least.
+    // Loaded late, since a worker's command starts often and seldom posts.
     return import('./split-post.js').then(({ postInParts }) =>
       postInParts(onBoard, body as Request<'post'>, transport.maxPayload, options.onProgress),
     ) as Promise<Reply<V>>;
@@ -158,11 +161,12 @@ function build(
     ...Object.fromEntries(methods),
     actor,
     namespace,
+    mask,
     get isDisconnected() {
       return transport.isClosed;
     },
     isBoardDown: async (failure: WorkboardError | undefined) =>
-      !transport.isTurnedAway && reach.isBoardDown(failure),
+      !transport.isLoginRefused && outages.isBoardDown(failure),
     request,
     async disconnect() {
       await pTimeout(Promise.all(givingBack), { milliseconds: GIVE_BACK_MS, message: false });
@@ -174,7 +178,8 @@ function build(
 
 /** Connects to a URL, or uses a connection that you have. */
 export async function connect(options: ClientOptions): Promise<Client> {
-  const opened = options.connection ? undefined : await openConnection(options);
+  const settings = options.connection ? options : withContext(options);
+  const opened = options.connection ? undefined : await openConnection(settings);
   const release = async (): Promise<void> => opened && closeConnection(opened.connection);
   try {
     const actor = options.actor ?? opened?.actor ?? options.defaultActor;
@@ -187,7 +192,8 @@ export async function connect(options: ClientOptions): Promise<Client> {
       checkName('actor', actor),
       options.retryMs ?? DEFAULT_RETRY_MS,
     );
-    return build(transport, new Reach(connection), actor, namespace, release, options.mask);
+    const mask = options.mask ?? defaultMask(settings);
+    return build(transport, new OutageDetector(connection), actor, namespace, release, mask);
   } catch (error) {
     await release();
     throw error;

@@ -57,13 +57,18 @@ function bodyBytes(body: object): Uint8Array {
   return Buffer.from(json.includes('null') ? JSON.stringify(body, refuseLossy) : json);
 }
 
+/** The server is up, and no service listens on it. `nats` 2.x gives only the status code. */
+export function isNoResponders(cause: unknown): boolean {
+  return /^503$|no responders/i.test(messageOf(cause));
+}
+
 function onlyIfAnswered(trying: Promise<Try>): Promise<Try> {
   return new Promise((resolve) => void trying.then((result) => 'reply' in result && resolve(result)));
 }
 
 export class Transport {
-  /** The server is up, and turns this client's login away. */
-  isTurnedAway = false;
+  /** The server is up, and refuses this client's login. */
+  isLoginRefused = false;
   private readonly link: Link | undefined;
   private readonly pace: Pace;
   private closed = false;
@@ -135,9 +140,9 @@ export class Transport {
       if (error.details.why === undefined && error.details.share === undefined) this.pace.failed(sentAt);
       failingSince ??= Math.min(performance.now(), sentAt + waitLeft);
       // With a `why`, a board needs an operator, unless another instance is of a newer release.
-      const hopeless = final || (error.details.why !== undefined && tries > QUICK_TRIES);
+      const isPermanent = final || (error.details.why !== undefined && tries > QUICK_TRIES);
       const isLast =
-        hopeless || callerHasLeft || this.isClosed || performance.now() - failingSince >= this.retryMs;
+        isPermanent || callerHasLeft || this.isClosed || performance.now() - failingSince >= this.retryMs;
       // Once one try may have been written, a later "nothing was written" is not the whole truth.
       throw isLast ? new AbortError(uncertain?.with({ op: body.op }) ?? error) : error;
     }, BACKOFF);
@@ -198,7 +203,7 @@ export class Transport {
         final: true,
       };
     }
-    if (/^503$|no responders/i.test(words)) {
+    if (isNoResponders(cause)) {
       const message = `no service answers in the namespace ${this.namespace}; start one with "workboard serve"`;
       return {
         error: new WorkboardError('UNAVAILABLE', message, {}, { cause }),
@@ -254,10 +259,10 @@ export class Transport {
       // The NATS client would let each request wait out its timeout, for a reply that cannot come.
       if (type === 'disconnect') for (const fail of this.inFlight) fail(new Error('the connection was lost'));
       if (type === 'reconnect') {
-        this.isTurnedAway = false;
+        this.isLoginRefused = false;
         this.resendWaits();
       }
-      if (type === 'error' && /authorization violation/i.test(messageOf(error))) this.isTurnedAway = true;
+      if (type === 'error' && /authorization violation/i.test(messageOf(error))) this.isLoginRefused = true;
     }
   }
 }

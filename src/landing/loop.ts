@@ -1,6 +1,6 @@
 // A lander's time on one board: rounds, the waits between them, and when to end.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { OUTAGE_LIMIT_MS } from '../client/reach.js';
+import { OUTAGE_LIMIT_MS } from '../client/outage.js';
 import { awakeNow } from '../os/awake.js';
 import { hasCode, messageOf, WorkboardError } from '../protocol/errors.js';
 import { clip } from '../protocol/text.js';

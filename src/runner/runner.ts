@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import type { Client } from '../client/client.js';
-import { OUTAGE_LIMIT_MS } from '../client/reach.js';
+import { OUTAGE_LIMIT_MS } from '../client/outage.js';
 import { awakeNow } from '../os/awake.js';
 import { Watchdog } from '../os/watchdog.js';
 import { hasCode, WorkboardError } from '../protocol/errors.js';

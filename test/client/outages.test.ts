@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { afterAll, describe, test, vi } from 'vitest';
-import { Reach } from '../../src/client/reach.js';
+import { OutageDetector } from '../../src/client/outage.js';
 import { type Client, type Job, keepClaim, WorkboardError, work } from '../../src/index.js';
 import { awakeNow } from '../../src/os/awake.js';
 import { Relay } from '../faults/rig/proxy.js';
@@ -141,7 +141,7 @@ describe.concurrent('a holder that cannot tell whether others reach the board', 
     const proxy = (await rig.behind(relay)).replace('nats://', '');
     const { info } = rig.connection;
     const isDown = (more: object, failure?: WorkboardError, server = rig.connection.getServer()) =>
-      new Reach({
+      new OutageDetector({
         info: { ...info, ...more },
         getServer: () => server,
         isClosed: () => false,

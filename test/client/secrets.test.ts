@@ -1,8 +1,9 @@
 // Every secret here is made up, and assembled at run time so that no scanner finds one in this file.
 import { generateKeyPairSync } from 'node:crypto';
 import { tmpdir } from 'node:os';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createMask } from '../../src/client/secrets.js';
+import { work } from '../../src/index.js';
 import { grant, refusal, useRig } from '../support/rig.js';
 
 const filler = (length: number) => 'aB3dE6gH9k'.repeat(20).slice(0, length);
@@ -101,8 +102,26 @@ describe('token shapes', () => {
   ])('ordinary text survives: %s', async (text) => expect(await mask(text)).toBe(text));
 });
 
-describe('a client with a mask', () => {
+describe("a client's mask", () => {
   const rig = useRig();
+
+  test('by default knows the environment, the login and the shapes of tokens', async () => {
+    vi.stubEnv('DEPLOY_TOKEN', secret);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const client = await rig.client('w', { token: 'own-login' });
+    const board = await rig.board({ max_attempts: 1 }, 'a');
+    const fail = () => Promise.reject(new Error(`refused ${secret}, own-login and ${github}`));
+    await work(client, board, fail, { untilEmpty: true });
+    const { item } = await client.show(board, { item: 'a' });
+    expect(item.attempts).toMatchObject([{ reason: 'refused ***, *** and ***' }]);
+  });
+
+  test('leaves an object that JSON sends as text, such as a URL, to be sent so', async () => {
+    const [client, board, url] = [await rig.as('w'), await rig.board({}, 'a'), 'https://ci.example/1'];
+    const { held } = await grant(client, board);
+    const { item } = await client.complete(board, { ...held, artifacts: [new URL(url) as any] });
+    expect(item.result!.artifacts).toEqual([url]);
+  });
 
   test('masks what it reports, and leaves the work and the answers as written', async () => {
     const client = await rig.client('w', { mask: createMask({ DEPLOY_TOKEN: secret, DB_PASS: '111111' }) });

@@ -1,7 +1,7 @@
-// Whether a board that does not answer this client is out of everybody's reach, so that no claim can lapse.
+// Whether a board that does not answer this client is down for everybody, so that no claim can lapse.
 import { connect } from 'node:net';
 import type { WorkboardError } from '../protocol/errors.js';
-import type { Connection } from './transport.js';
+import { type Connection, isNoResponders } from './transport.js';
 
 /** How long a runner or a lander that is to end by itself, and has nothing running, waits for a board that has gone. */
 export const OUTAGE_LIMIT_MS = 120_000;
@@ -40,7 +40,7 @@ function refuses({ host, port }: Server): Promise<boolean> {
   });
 }
 
-export class Reach {
+export class OutageDetector {
   private server: Server | undefined;
   private dialling: Promise<boolean> | undefined;
 
@@ -56,7 +56,7 @@ export class Reach {
     if (!server?.isAlone || this.connection.isClosed()) return false;
     // An error with no cause is the service's own answer. One that is only too busy still lapses claims.
     if (failure && failure.cause === undefined) return failure.details.share === undefined;
-    if (server.isLocal || failure?.message.startsWith('no service answers')) return true;
+    if (server.isLocal || (failure && isNoResponders(failure.cause))) return true;
     if (!failure) return false;
     this.dialling ??= refuses(server).finally(() => {
       this.dialling = undefined;
