@@ -6,6 +6,9 @@ import type { Item } from '../protocol/views.js';
 import { factsFor } from './facts.js';
 import { rowsThatFit } from './pages.js';
 
+/** `check_brief` tells the model to check a brief that the server could not read. */
+export type ClaimResult = Reply<'claim'> & { check_brief?: string };
+
 interface Cut {
   chars: number;
   members: number;
@@ -38,7 +41,7 @@ function itemFor(item: Item, whole: boolean): object {
   const handOver = {
     ...rest,
     reworks: rest.reworks || null,
-    // `touches` has both.
+    // `touches` already lists the paths of these two.
     learnt_touches: null,
     reserved: null,
     attempts: attempts.filter(({ outcome }) => outcome !== null).map(({ facts: _facts, ...ended }) => ended),
@@ -61,11 +64,12 @@ function itemFor(item: Item, whole: boolean): object {
   };
 }
 
-function claimFor(claim: Reply<'claim'>): object {
+function claimFor(claim: ClaimResult): object {
   if (!claim.item) return { item: null, reason: claim.reason, why: claim.why };
   if (!claim.held)
     return { item: null, reason: `the claim on ${claim.item.id} has ended since; claim again` };
-  return { item: itemFor({ ...claim.item, claim: null }, false), attempt: claim.attempt, fence: claim.fence };
+  const { item, attempt, fence, check_brief } = claim;
+  return { item: itemFor({ ...item, claim: null }, false), attempt, fence, check_brief };
 }
 
 function postFor({ items }: Reply<'post'>): object {

@@ -1,8 +1,9 @@
 // Carries out one host's tool calls, filling in what a model should not have to: seat, attempt and op.
 import { randomBytes, randomUUID } from 'node:crypto';
 import pTimeout from 'p-timeout';
-import { blockOnBrief, briefStatus } from '../client/brief.js';
+import { blockOnBrief, briefStatus, unreadBriefNotice } from '../client/brief.js';
 import type { Client } from '../client/client.js';
+import { maskFields } from '../client/secrets.js';
 import { hasCode, messageOf } from '../protocol/errors.js';
 import type { ItemDraft } from '../protocol/fields.js';
 import { isKnowledgeVerb } from '../protocol/outline.js';
@@ -12,7 +13,7 @@ import type { Reply, Request, Verb } from '../protocol/verbs/index.js';
 import { Claims, type Held } from './claims.js';
 import { callOnBase } from './facts.js';
 import { isPaged, readPage } from './pages.js';
-import { present } from './results.js';
+import { type ClaimResult, present } from './results.js';
 import type { Tool, ToolRole } from './tools.js';
 
 /** Hosts commonly give up on a call after 60 s. */
@@ -20,6 +21,8 @@ const MOST_WAIT = '50s';
 const LAST_CALLS_MS = 3000;
 const GIVE_BACK_MS = 15_000;
 const UNCERTAIN_OPS_REMEMBERED = 100;
+/** The client leaves these as a person wrote them, but a model may quote a program's output anywhere. */
+const MODEL_TEXT = ['title', 'detail', 'data', 'component', 'subject'];
 
 export interface SessionOptions {
   /** Called at the first tool call, so that a host can start before the service does. */
@@ -104,6 +107,7 @@ export class Session {
         draft.id === origin ? draft : { spawned_from: origin, ...draft },
       );
     const client = await this.connected();
+    if (!tool.readOnly) Object.assign(body, await maskFields(body, MODEL_TEXT, client.mask));
     if (isKnowledgeVerb(verb))
       return callOnBase(client, verb, board, body, this.claims.heldOn(board), signal);
     const read = (limit?: number): Promise<object> =>
@@ -130,11 +134,13 @@ export class Session {
   }
 
   /** Gives what the model is to hear of the claim. */
-  private async keepGranted(client: Client, board: string, claim: Reply<'claim'>): Promise<Reply<'claim'>> {
+  private async keepGranted(client: Client, board: string, claim: Reply<'claim'>): Promise<ClaimResult> {
     if (!claim.item || !claim.held) return claim;
     const { id } = claim.item;
     this.claims.keep(client, { board, item: id, attempt: claim.attempt }, claim);
-    if ((await briefStatus(claim.item)) !== 'changed') return claim;
+    const brief = await briefStatus(claim.item);
+    if (brief === 'fine') return claim;
+    if (brief === 'unread') return { ...claim, check_brief: unreadBriefNotice(claim.item) };
     await blockOnBrief(client, board, claim);
     this.claims.release(claim.attempt);
     return {

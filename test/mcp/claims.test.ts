@@ -63,6 +63,17 @@ describe.concurrent("an MCP server's claim", () => {
     );
   });
 
+  test('comes with the hash to check if its brief is no file here', async ({ expect }) => {
+    const board = await rig.board({}, 'plain');
+    const brief = { ref: 'https://example.com/brief.md', sha256: 'a'.repeat(64) };
+    await (await rig.as('boss')).post(board, { items: [{ id: 'pinned', title: 'pinned', brief }] });
+    const host = await hostOn(board);
+    expect(await host.call('claim')).not.toHaveProperty('check_brief');
+    const { next } = await host.call('complete', { item: 'plain', next: true });
+    expect(next.check_brief).toContain(`only if its SHA-256 is ${brief.sha256}`);
+    await host.leave();
+  });
+
   test('is its own, though another server shares the actor, and is given back on SIGTERM', async ({
     expect,
   }) => {
@@ -171,14 +182,16 @@ describe.concurrent("an MCP server's claim", () => {
     await host.leave();
   });
 
-  test('makes what is posted under it a follow-up, and keeps secrets out of its note', async ({ expect }) => {
+  test('makes what is posted under it a follow-up, and keeps secrets out of it and the note', async ({
+    expect,
+  }) => {
     const [board, secret] = [await rig.board({}, 'a'), ['made', 'up', 'value'].join('-')];
     const host = await hostOn(board, { API_KEY: secret });
     await host.call('claim');
-    await host.call('post', { items: [{ id: 'during', title: 'during' }] });
+    await host.call('post', { items: [{ id: 'during', title: 'during', detail: `saw ${secret}` }] });
     await host.call('complete', { item: 'a', note: `used ${secret}` });
     await host.call('post', { items: [{ id: 'later', title: 'later' }] });
-    expect((await show(board, 'during')).spawned_from).toBe('a');
+    expect(await show(board, 'during')).toMatchObject({ spawned_from: 'a', detail: 'saw ***' });
     expect((await show(board, 'later')).spawned_from).toBeNull();
     expect((await show(board, 'a')).attempts[0].note).toBe('used ***');
   });
