@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, posix, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { URL_WITH_HOST } from '../client/brief.js';
 import { type GitObject, sha256OfBlob } from '../git/objects.js';
 import type { Pointer } from '../journal/pointers.js';
 import { type Evidence, parsePointer } from '../protocol/evidence.js';
@@ -25,8 +26,6 @@ export interface Surroundings {
 /** `why` goes after the pointer in a sentence. */
 export type Unfollowed = { status: 'url' | 'not_followed'; why: string };
 export type Outcome = { status: 'found' } | { status: 'dangles' | 'changed'; why: string } | Unfollowed;
-
-const URL_WITH_HOST = /^[a-z][a-z0-9+.-]+:\/\//i;
 
 /** Git gives up on all its input at a path that leads out of the repository. */
 function inCommit(commit: string, paths: readonly string[]): string[] {

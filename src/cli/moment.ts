@@ -10,7 +10,7 @@ const written = z.union([
 ]);
 const YEAR_10000 = Date.UTC(10_000, 0);
 
-/** Parses a flag into milliseconds since the epoch. A duration counts back from now, or on. */
+/** Parses a flag into milliseconds since the epoch. A duration counts from now, in that direction. */
 export function moment(direction: 'ago' | 'from now'): (text: string) => number {
   return (text) => {
     let time = Number.NaN;

@@ -5,7 +5,7 @@ import { hasCode, invalid, messageOf, WorkboardError } from '../protocol/errors.
 import type { Grant, Item } from '../protocol/views.js';
 import type { Client } from './client.js';
 
-const URL_WITH_HOST = /^[a-z][a-z0-9+.-]+:\/\//i;
+export const URL_WITH_HOST = /^[a-z][a-z0-9+.-]+:\/\//i;
 
 /** Pins a local file as a brief. */
 export async function pinBrief(path: string): Promise<{ ref: string; sha256: string }> {
@@ -69,6 +69,6 @@ export async function blockOnBrief(client: Client, board: string, { item, attemp
     question: briefQuestion(item, 'has changed'),
     cost: costOfNoWork(item),
   };
-  // An answer that was given before has not mended it.
+  // If the question was answered before, the first `block` only returns that answer, and the brief is still wrong.
   while (!(await client.block(board, request)).blocked);
 }

@@ -3,7 +3,13 @@ import { resolve } from 'node:path';
 import { checkServerIdentity, type ConnectionOptions as NodeTlsOptions } from 'node:tls';
 import type { ConnectionOptions, TlsOptions } from '@nats-io/transport-node';
 import { invalid } from '../protocol/errors.js';
-import { type CredentialFile, readCredential, readSetting, renewable } from './credentials.js';
+import {
+  type CredentialFile,
+  percentDecoded,
+  readCredential,
+  readSetting,
+  renewable,
+} from './credentials.js';
 import { type ConnectionSettings, DEFAULT_SERVER } from './settings.js';
 
 interface ResolvedSettings {
@@ -49,16 +55,8 @@ function login({ token, user, password }: ConnectionSettings, urls: URL[]): Conn
   if (token) return { token };
   const url = urls.find(({ username }) => username !== '');
   if (!url) return {};
-  const pass = decoded(url.password) || password;
-  return pass ? { user: decoded(url.username), pass } : { token: decoded(url.username) };
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
+  const pass = percentDecoded(url.password) || password;
+  return pass ? { user: percentDecoded(url.username), pass } : { token: percentDecoded(url.username) };
 }
 
 function tlsOptions(

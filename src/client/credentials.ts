@@ -86,3 +86,12 @@ export function readSetting(path: string, field: string): string {
     throw invalid(field, message);
   }
 }
+
+/** A name or a password from a URL. One that is not validly encoded is taken as it is. */
+export function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -18,7 +18,7 @@ export class Exhaustion {
     return this.quietAt === undefined ? '500ms' : undefined;
   }
 
-  /** Give it the status after each empty claim. True once one came between two looks at a board that did not change. */
+  /** Give it the status after each empty claim. True once two in a row show the same `seq` and nothing under way. */
   isReached(status: Status): boolean {
     const { counts, board, landing } = status;
     // A change to protected files waits for a person, who may take days.

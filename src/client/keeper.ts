@@ -7,7 +7,7 @@ const LEAST_INTERVAL_MS = 25;
 const MOST_MARGIN_MS = 1000;
 /** How often to try again, and to judge again whether the work may go on, while renewals fail. */
 const RETRY_MS = 250;
-/** How long a process that has stood still waits for the board's answer. It may have to connect again. */
+/** How long a process that was frozen waits for the board's answer. It may have to connect again. */
 const ASK_MS = 5000;
 
 export interface KeeperOptions {

@@ -24,7 +24,7 @@ export class Pace {
 
   constructor(private readonly link: Link | undefined) {}
 
-  /** A service that has answered before is likely to be restarting, and one may be behind another server. */
+  /** Whether to retry after "no responders": a service that has answered may be restarting, or another server may have one. */
   get expectsService(): boolean {
     if (this.hasBeenAnswered) return true;
     return (

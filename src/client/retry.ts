@@ -1,6 +1,6 @@
 import type { Options } from 'p-retry';
 
-/** Every option is here, since p-retry is slow to fill in those that are left out, and this is for each request. */
+/** Every request goes through p-retry, which is slow to fill in options that are left out. So all are given. */
 export const FOR_EVER = {
   retries: Number.POSITIVE_INFINITY,
   factor: 2,

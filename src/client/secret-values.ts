@@ -1,7 +1,7 @@
 // The secrets that an environment holds, in each form in which a program is likely to print them.
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { readCredential } from './credentials.js';
+import { percentDecoded, readCredential } from './credentials.js';
 
 /** A shorter value would match ordinary text too often. */
 const LEAST_CHARS = 6;
@@ -42,14 +42,6 @@ function credentialSecret(path: string | undefined): string[] {
   } catch {
     // Whoever connects with the file reports what is wrong with it.
     return [];
-  }
-}
-
-function percentDecoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
   }
 }
 

@@ -1,4 +1,4 @@
-// Apart from the rest, so that a user's compiler need not read the NATS client's types.
+// A file of its own, so that a user's compiler need not read the NATS client's types.
 export interface ConnectionSettings {
   /** URLs, separated by commas. One may carry `user:password@` or `token@`. */
   server?: string | undefined;

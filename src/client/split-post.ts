@@ -66,7 +66,7 @@ export async function postInParts(
 
   await checkWhole(send, items);
   const { op = randomUUID() } = request;
-  // Its start tells in the history whose part it is. The hash stands for the rest, within the limit on an `op`.
+  // A part's `op` starts as the post's does, so that the history shows they belong together. The hash keeps it short.
   const stem = `${[...op].slice(0, 64).join('')}.${hash('sha256', op, 'hex').slice(0, 32)}`;
   const opOf = (step: string): string => `${stem}.${step}`;
   const unsent = new Set(items.map(({ id }) => id));

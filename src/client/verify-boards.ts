@@ -1,10 +1,10 @@
 // Verifies one board or all, and then moves the anchor and notes the time of those with no problem.
 
 import { AnchorFile } from '../journal/anchor.js';
-import { type BaseVerification, verifyBase } from '../journal/base.js';
 import { type LeftOut, leftOut } from '../journal/left-out.js';
 import { noteVerified } from '../journal/verified-times.js';
 import { type Against, type Verification, verifyBoard } from '../journal/verify.js';
+import { type BaseVerification, verifyBase } from '../journal/verify-base.js';
 import type { Head } from '../log/envelope.js';
 import { WorkboardError } from '../protocol/errors.js';
 import { LIMITS } from '../protocol/limits.js';

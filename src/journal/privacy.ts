@@ -1,6 +1,7 @@
-// The class of each field of a board's entries, and what erasing and redacting must know of them.
+// The class of each field of a board's and a knowledge base's entries, for erasing and redacting.
 import type { Entry } from '../board/events.js';
 import { DEFAULT_SETTINGS } from '../board/state.js';
+import type { BaseEntry } from '../knowledge/events.js';
 import { FieldTable } from '../log/classes.js';
 import type { ErasureHints } from '../log/erase.js';
 import type { Redaction } from '../log/redact.js';
@@ -49,3 +50,21 @@ export const BOARD_REDACTION: Redaction = {
   table: BOARD_FIELDS,
   ownWords: new Set(DEFAULT_SETTINGS.dispositions.map(({ name }) => name)),
 };
+
+export const BASE_ERASURE: ErasureHints<BaseEntry> = {
+  noun: 'base',
+  permanentText: () => [],
+  topicOf: () => undefined,
+  holdsKey: ({ type }) => type === 'opened',
+};
+
+export const BASE_FIELDS = new FieldTable('base', {
+  body: {
+    kept: 'predicate single override was observed_at generation unreadable',
+    group: 'from replaces',
+    name: 'subject alias value people board item attempt fact found record',
+  },
+  text: 'subject value source about alias secret message reason salt request',
+});
+
+export const BASE_REDACTION: Redaction = { table: BASE_FIELDS, ownWords: new Set() };

@@ -1,8 +1,7 @@
 // What makes a retry recognisable. An entry's `request` outlasts its text, so it must not depend on that text.
 
 import { randomUUID } from 'node:crypto';
-import { BASE_FIELDS } from '../journal/base.js';
-import { BOARD_FIELDS } from '../journal/privacy.js';
+import { BASE_FIELDS, BOARD_FIELDS } from '../journal/privacy.js';
 import { hashOf } from '../log/hash.js';
 import type { Delivery } from '../log/receipts.js';
 import { extend } from '../protocol/extend.js';

@@ -1,8 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { ENTRY_SCHEMAS } from '../../src/board/events.js';
-import { BASE_FIELDS } from '../../src/journal/base.js';
-import { BOARD_FIELDS } from '../../src/journal/privacy.js';
+import { BASE_FIELDS, BOARD_FIELDS } from '../../src/journal/privacy.js';
 import { BASE_SCHEMAS } from '../../src/knowledge/events.js';
 
 /** The path of every field that a schema allows. A text's field counts as one, whatever is in it. */

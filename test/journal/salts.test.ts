@@ -2,8 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import type { Entry } from '../../src/board/events.js';
 import { rulesOf } from '../../src/board/versions.js';
-import { BASE_ERASURE } from '../../src/journal/base.js';
-import { BOARD_ERASURE } from '../../src/journal/privacy.js';
+import { BASE_ERASURE, BOARD_ERASURE } from '../../src/journal/privacy.js';
 import { seal } from '../../src/log/entry.js';
 import type { LogEntry } from '../../src/log/envelope.js';
 import { Eraser, type ErasureHints } from '../../src/log/erase.js';

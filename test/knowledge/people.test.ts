@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { verifyBase } from '../../src/journal/base.js';
+import { verifyBase } from '../../src/journal/verify-base.js';
 import { useCli } from '../support/cli.js';
 import { refusalOf } from '../support/sim.js';
 import { DAY, simBase } from './base.js';

@@ -1,7 +1,7 @@
 // The promises of a knowledge base, by name. That of `forgotten` is in people.test.ts.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { verifyBase } from '../../src/journal/base.js';
+import { verifyBase } from '../../src/journal/verify-base.js';
 import { apply, stateHash } from '../../src/knowledge/fold.js';
 import { BaseState } from '../../src/knowledge/state.js';
 import { factView, unapplied } from '../../src/knowledge/views.js';

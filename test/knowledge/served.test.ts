@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { verifyBase } from '../../src/journal/base.js';
+import { verifyBase } from '../../src/journal/verify-base.js';
 import { Session } from '../../src/mcp/session.js';
 import { toolsFor } from '../../src/mcp/tools.js';
 import { ending, useFolders } from '../runner/folder.js';

@@ -61,7 +61,7 @@ export function register(program: Command): void {
     'rebuild left.jsonl right.jsonl --out merged.jsonl',
   )
     .argument('<file...>', FILES)
-    .option('--items', 'list every item too')
+    .option('--items', 'list every item, even if there are many')
     .option('-o, --out <file>', 'write the result as one journal')
     .action(async (files: string[], _flags, command: Command) =>
       (await import('../journal/rebuild.js')).runRebuild(files, flagsOf(command)),

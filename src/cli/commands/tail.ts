@@ -4,10 +4,11 @@ import type { TailLine, TailListener } from '../../client/tail-options.js';
 import { TailPosition } from '../../client/tail-position.js';
 import { flagsOf, type GlobalFlags, interruption } from '../context.js';
 import { addExamples, wholeNumber } from '../flags.js';
+import { followBoards } from '../follow.js';
 import { moment } from '../moment.js';
 import { EXIT, flushed, out, outJson, say, usage } from '../output.js';
 import { type RedactionFlags, redactionKey } from '../redaction-key.js';
-import { followBoards, withBoards } from '../served.js';
+import { withBoards } from '../served.js';
 import { describeLine } from '../tail/text.js';
 
 interface Flags extends GlobalFlags, RedactionFlags {
@@ -17,14 +18,14 @@ interface Flags extends GlobalFlags, RedactionFlags {
   cursorFile?: string;
 }
 
-async function maskFor(flags: Flags): Promise<(line: TailLine) => TailLine> {
+async function redactorFor(flags: Flags): Promise<(line: TailLine) => TailLine> {
   const key = await redactionKey(flags);
   if (!key) return (line) => line;
   const { redactLine } = await import('../tail/redact.js');
   return (line) => redactLine(line, key);
 }
 
-function printer({ json }: Flags, mask: (line: TailLine) => TailLine): TailListener {
+function printer({ json }: Flags, redact: (line: TailLine) => TailLine): TailListener {
   const said = new Set<string>();
   const sayOnce = (message: string): void => {
     if (!said.has(message)) say(message);
@@ -34,8 +35,8 @@ function printer({ json }: Flags, mask: (line: TailLine) => TailLine): TailListe
   return {
     onLines(lines) {
       waitingFor = undefined;
-      if (json) for (const line of lines) outJson(mask(line));
-      else out(lines.map((line) => describeLine(mask(line))).join('\n'));
+      if (json) for (const line of lines) outJson(redact(line));
+      else out(lines.map((line) => describeLine(redact(line))).join('\n'));
       return flushed();
     },
     onStopped(reason) {
@@ -61,7 +62,7 @@ async function run(board: string | undefined, flags: Flags): Promise<void> {
   if (board === undefined && flags.after !== undefined)
     throw usage('--after needs a board, since each board counts its own entries', 'after');
   const { tail } = await import('../../client/tail.js');
-  const listener = printer(flags, await maskFor(flags));
+  const listener = printer(flags, await redactorFor(flags));
   const signal = interruption();
   const options = { ...flags, board, signal, position: new TailPosition(flags.cursorFile) };
   const catchUp = (client: Client) => tail(client, { ...options, follow: false }, listener).then(() => false);

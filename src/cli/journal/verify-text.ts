@@ -1,8 +1,8 @@
-import type { BaseVerification } from '../../journal/base.js';
 import type { Difference } from '../../journal/facts.js';
 import type { LeftOut } from '../../journal/left-out.js';
 import type { EvidenceCheck } from '../../journal/pointers.js';
 import type { Verification } from '../../journal/verify.js';
+import type { BaseVerification } from '../../journal/verify-base.js';
 import { clip, oneLine, plural } from '../../protocol/text.js';
 import { entryCount } from './board-text.js';
 

@@ -2,16 +2,9 @@
 
 import type { Client } from '../../client/client.js';
 import { pages } from '../../client/pages.js';
-import {
-  BASE_ERASURE,
-  BASE_REDACTION,
-  type BaseVerification,
-  rebuildBase,
-  servedBase,
-  textsToKeep,
-  verifyBase,
-  withoutTextsApart,
-} from '../../journal/base.js';
+import { rebuildBase, servedBase, textsToKeep, withoutTextsApart } from '../../journal/base.js';
+import { BASE_ERASURE, BASE_REDACTION } from '../../journal/privacy.js';
+import { type BaseVerification, verifyBase } from '../../journal/verify-base.js';
 import type { BaseEntry } from '../../knowledge/events.js';
 import { BASE_LOG, liveTexts, stateHash } from '../../knowledge/fold.js';
 import { encodeKept } from '../../knowledge/kept-text.js';

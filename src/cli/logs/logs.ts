@@ -8,9 +8,10 @@ import type { Attempt, Item } from '../../protocol/views.js';
 import { Ids } from '../../run/ids.js';
 import { logFolders, logName } from '../../run/logs.js';
 import { dataDirOf, type GlobalFlags, interruption } from '../context.js';
+import { type Follower, followBoards } from '../follow.js';
 import { type ItemWords, impliedBoard } from '../only-board.js';
 import { EXIT, say } from '../output.js';
-import { type Follower, followBoards, withBoards } from '../served.js';
+import { withBoards } from '../served.js';
 import { LogPrinter } from './printer.js';
 
 const LOOK_EVERY_MS = 200;
@@ -57,15 +58,15 @@ class AttemptLogs implements Follower {
       if (!this.#finished.has(attempt.id) && (named ?? attempt.id) === attempt.id)
         await this.#print(board, item, attempt);
     if (named !== undefined) return this.#finished.has(named);
-    const rests =
+    const needsNoAgent =
       !['open', 'claimed', 'landing'].includes(item.state) ||
       (!item.claim && (await client.status(board, {}, { signal })).board.state === 'closed');
     if (item.attempts.length === 0) {
-      const waits = this.flags.follow && !rests;
+      const waits = this.flags.follow && !needsNoAgent;
       this.#sayOnce(`${id} has had no attempt${waits ? ' yet. Waiting for one.' : ', so it has no log.'}`);
       if (!waits) process.exitCode = EXIT.refused;
-    } else if (rests && this.flags.follow) say(dotted(`${id} ${item.state}`, item.reason));
-    return rests;
+    } else if (needsNoAgent && this.flags.follow) say(dotted(`${id} ${item.state}`, item.reason));
+    return needsNoAgent;
   }
 
   async #findSubject(client: Client): Promise<{ board: string; item: string; named?: string }> {

@@ -5,8 +5,8 @@ import { look, type Snapshot, watchBoard } from '../../client/watch.js';
 import { oneLine } from '../../protocol/text.js';
 import { moment } from '../../reports/format.js';
 import { type GlobalFlags, interruption } from '../context.js';
+import { type Follower, followBoards } from '../follow.js';
 import { out, outJson, say } from '../output.js';
-import { type Follower, followBoards } from '../served.js';
 import { fit } from '../table.js';
 import { frame, type Line } from './frame.js';
 

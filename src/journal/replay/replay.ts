@@ -110,7 +110,7 @@ export function replay(text: string, name: string, day?: number): Replayed {
   });
   markReopeningReverts(parsed.map(({ statement }) => statement));
   const room = new Room(setupOf(parsed, name, day));
-  for (const { statement, message } of parsed) room.hear(statement, message);
+  for (const { statement, message } of parsed) room.read(statement, message);
   const close = parsed.find(({ statement }) => statement.kind === 'close')?.message;
   const record = recordAtEnd(room);
   // No server has this history, so the record must not point to one.

@@ -53,7 +53,7 @@ export class Room {
     this.now = setup.start;
   }
 
-  hear(statement: Statement, { line, at, speaker = ROOM }: Message): void {
+  read(statement: Statement, { line, at, speaker = ROOM }: Message): void {
     this.line = line;
     if (at) this.now = this.place(at);
     if (!this.board.opened || (statement.kind === 'open' && this.announced)) this.open();
@@ -76,7 +76,7 @@ export class Room {
       this.store({ type: 'closed', item: null, body, text: { next: statement.next } }, speaker);
     } else if (statement.kind === 'item') {
       if (statement.until) this.claim(statement, statement.until, at !== undefined);
-      else this.hearOfItem(statement, speaker);
+      else this.readItemLine(statement, speaker);
     }
   }
 
@@ -90,7 +90,7 @@ export class Room {
     this.store({ type: 'opened', item: null, body: settings, text: { room } }, ROOM);
   }
 
-  private hearOfItem(statement: ItemStatement, speaker: string): void {
+  private readItemLine(statement: ItemStatement, speaker: string): void {
     const item = this.board.items.get(statement.item);
     const state = DERIVED_STATES[statement.verb];
     const index = this.derived.findIndex((move) => move.item === statement.item && move.state === state);
