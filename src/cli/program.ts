@@ -5,7 +5,10 @@ import { addGlobalFlags } from './context.js';
 import { say } from './output.js';
 
 const EPILOGUE = `
-Examples:
+To have agents work through a plan:
+  workboard run plan.md -j 8 --agent claude --land main --check 'npm test'
+
+To use a board by hand:
   workboard serve
   workboard open ops --lease 15m
   workboard post ops "check the links"

@@ -1,7 +1,7 @@
 // Opening and closing a list's board.
 import type { Client } from '../client/client.js';
 import { hasCode, WorkboardError } from '../protocol/errors.js';
-import type { Request } from '../protocol/verbs/index.js';
+import { type Request, VERBS } from '../protocol/verbs/index.js';
 import type { Board, DoneRecord, Status } from '../protocol/views.js';
 
 /** The lease is short because the runner renews it, and the attempts are few because they cost money. */
@@ -38,6 +38,14 @@ export function changesTo(open: Board, wanted: Settings): [field: string, value:
   const how = field === 'land' ? target : `with another ${field}`;
   const message = `board ${open.name} is open ${how}, which cannot change; leave --${field} out, or name a new board with --board`;
   throw new WorkboardError('BOARD_EXISTS', message, { field });
+}
+
+/** The settings for the board that follows a closed one. When to close is left out, since an empty board would do so at once. */
+export function settingsAfter(closed: Board): Settings {
+  const copied = Object.entries(closed).filter(
+    ([key]) => key in VERBS.open.request.shape && key !== 'done_when',
+  );
+  return { ...Object.fromEntries(copied), room: closed.room === closed.name ? undefined : closed.room };
 }
 
 export function finishedIn({ counts }: Status): number {

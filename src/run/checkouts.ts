@@ -7,6 +7,7 @@ import { listSome, oneLine } from '../protocol/text.js';
 import { Clones, type ClonesOptions } from '../runner/checkout/clones.js';
 import { type Checkouts, sharedFolder } from '../runner/checkouts.js';
 import type { CommandOptions } from '../runner/command.js';
+import { isProjectFile } from '../runner/project-files.js';
 import type { SetupCommands } from '../runner/setup-commands.js';
 import { checkoutsFolder } from '../runner/state-folder.js';
 import { saveOldWorktrees } from './old-worktrees.js';
@@ -55,8 +56,10 @@ export async function checkoutsFor(
     setup.repository ?? (await requireRepository(setup, `board ${board} lands its work, so it`));
   const origin = new Origin(root, checkout.remote);
   await origin.requireUsable(board);
-  if (uncommitted.length > 0) {
-    const files = oneLine(listSome(uncommitted, FILES_SHOWN));
+  // The runner reads its own files from the user's checkout.
+  const unseen = uncommitted.filter((file) => !isProjectFile(file));
+  if (unseen.length > 0) {
+    const files = oneLine(listSome(unseen, FILES_SHOWN));
     say(
       `warning: checkouts start from a commit, so the commands will not see your uncommitted changes: ${files}`,
     );

@@ -13,8 +13,8 @@ import type { StopSignals } from '../os/run-process.js';
 import { hasCode, invalid } from '../protocol/errors.js';
 import { LIMITS } from '../protocol/limits.js';
 import { clip } from '../protocol/text.js';
-import { type Request, VERBS } from '../protocol/verbs/index.js';
 import type { Board, Item } from '../protocol/views.js';
+import { settingsAfter } from './board.js';
 import { type LandSetup, landOn } from './land.js';
 import { findSeries } from './series.js';
 
@@ -72,14 +72,6 @@ async function waitForLander(
   return null;
 }
 
-/** When to close is left out, since a board that is still empty would close at once. */
-function settingsOf(board: Board): Request<'open'> {
-  const copied = Object.entries(board).filter(
-    ([key]) => key in VERBS.open.request.shape && key !== 'done_when',
-  );
-  return { ...Object.fromEntries(copied), room: board.room === board.name ? undefined : board.room };
-}
-
 /** A closed board is final, so the work goes on the next board of its list. Gives that board's name. */
 export async function postAgain(client: Client, closed: Board, item: Item): Promise<string> {
   const ofList = await findSeries(client, closed.name.replace(/--\d+$/, ''));
@@ -87,7 +79,7 @@ export async function postAgain(client: Client, closed: Board, item: Item): Prom
   const latest = finished.get(item.id);
   if (latest?.delivered && latest.board !== closed.name)
     throw invalid('reopen', `${item.id} was done again on board ${latest.board}; revert it there`);
-  if (!open) await client.open(name, settingsOf(closed));
+  if (!open) await client.open(name, settingsAfter(closed));
   const known = (await readKnown(client, closed.name)).get(item.id);
   // Links do not cross boards.
   const { after: _after, part_of: _parent, spawned_from: _origin, ...content } = known?.now ?? {};

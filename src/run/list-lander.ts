@@ -7,6 +7,7 @@ import { invalid } from '../protocol/errors.js';
 import { hasPlaceholder } from '../runner/agent/arguments.js';
 import type { Settings } from './board.js';
 import { requireRepository } from './checkouts.js';
+import { withLastCheck } from './last-check.js';
 import type { Series } from './series.js';
 import { type Control, logFolderOf, type Setup, type WorkEvent } from './work.js';
 
@@ -45,7 +46,7 @@ function refuseIdleFlags(
     throw invalid(forCheckouts, `--${forCheckouts} is for checkouts; add --land BRANCH or --worktree`);
 }
 
-/** An open board lands as it was opened, and a new one only if this run asks. */
+/** An open board lands as it was opened. */
 export async function prepareLanding(
   { name: board, open, previous }: Series,
   settings: Settings,
@@ -58,24 +59,28 @@ export async function prepareLanding(
   if (branch === undefined) {
     refuseIdleFlags(board, settings, options, setup);
     if (previous?.land && !open)
-      say(`warning: ${previous.name} landed on ${previous.land}, but without --land ${board} does not land`);
+      say(
+        `With --worktree and no --land, ${board} does not land on ${previous.land} as ${previous.name} did.`,
+      );
     return { setup };
   }
-  if (landerCheckOf(setup, options) === undefined) say('There is no --check, so work lands unchecked.');
+  const given = { ...setup.checkout, check: landerCheckOf(setup, options) };
+  const { check, ...checkout } = withLastCheck(given, setup.dataDir, [board, previous?.name ?? board], say);
   const repository = setup.repository ?? (await requireRepository(setup, 'landing'));
-  const lander = createLander({ board, branch, repository }, setup, options, (event) =>
+  const ready = { ...setup, repository, checkout };
+  const lander = createLander({ board, branch, repository, check }, ready, options, (event) =>
     onEvent({ type: 'lander', event }),
   );
-  return { setup: { ...setup, repository }, lander };
+  return { setup: ready, lander };
 }
 
 function createLander(
-  target: { board: string; branch: string; repository: Repository },
+  target: { board: string; branch: string; repository: Repository; check: string | undefined },
   setup: Setup,
   options: LandingOptions,
   onEvent: (event: LanderEvent) => void,
 ): Lander {
-  const { board, branch, repository } = target;
+  const { board, branch, repository, check } = target;
   const { command, checkout = {} } = setup;
   return new Lander({
     board,
@@ -83,7 +88,7 @@ function createLander(
     repository: repository.root,
     prefix: repository.prefix,
     remote: checkout.remote,
-    check: landerCheckOf(setup, options),
+    check,
     setup: checkout.setup,
     teardown: checkout.teardown,
     // The limit of an attempt and its check says nothing of how long another check may take.

@@ -8,7 +8,15 @@ import type { Board, DoneRecord, Status } from '../protocol/views.js';
 import { storable } from '../runner/command.js';
 import { Awaited, type AwaitedEvent } from './awaited.js';
 import { requireGreenTarget, waitingToLand, workAndLand } from './beside-lander.js';
-import { changesTo, closeIfEmpty, finishedIn, openOrConfigure, type Settings, totalIn } from './board.js';
+import {
+  changesTo,
+  closeIfEmpty,
+  finishedIn,
+  openOrConfigure,
+  type Settings,
+  settingsAfter,
+  totalIn,
+} from './board.js';
 import { type ImportOptions, mayChangeOn, type Planned } from './import.js';
 import { seriesOfList } from './list-board.js';
 import { type FromLander, type LandingOptions, prepareLanding } from './list-lander.js';
@@ -32,6 +40,8 @@ export interface ListOptions extends Decisions {
   board?: string;
   settings?: Settings;
   landing?: LandingOptions;
+  /** Asked for by name, checkouts without landing are meant even if the list's last board landed. */
+  worktree?: boolean;
   tick?: boolean;
   dryRun?: boolean;
   /** Whether to wait for a person's decisions. Left out, it waits for verdicts alone. */
@@ -81,12 +91,13 @@ export async function runList(
   setup: Setup,
   control: Control<RunEvent>,
 ): Promise<RunEnd> {
-  const { source, version, settings = {}, tick = false } = options;
+  const { source, version, tick = false } = options;
   if (tick) requireBoxes(source, version);
   const series = await (options.board === undefined
     ? seriesOfList(client, source, version.list)
     : findSeries(client, options.board));
   const { name: board, open, previous } = series;
+  const settings = settingsFor(series, options);
   if (open) changesTo(open, settings);
   const ownTicks = new OwnTicks(setup.dataDir, board);
   const importing: PlanOptions = {
@@ -114,7 +125,7 @@ export async function runList(
   }
 
   const landing = await prepareLanding(series, settings, options.landing ?? {}, setup, control);
-  const run: Run = { client, series, options, control, ...landing };
+  const run: Run = { client, series, options: { ...options, settings }, control, ...landing };
   try {
     if (run.lander) await (open ? releaseDead(run) : run.lander.checkTarget(control));
     const opened = { ...series, open: await openAndImport(run, plan) };
@@ -133,6 +144,12 @@ export async function runList(
   } finally {
     await run.lander?.close();
   }
+}
+
+/** A command that leaves out `--land` relies on its board for that, and so also for the budget and protected files. */
+function settingsFor({ open, previous }: Series, { settings = {}, worktree }: ListOptions): Settings {
+  const goesOnLanding = !open && previous?.land && settings.land === undefined && !worktree;
+  return goesOnLanding ? { ...settingsAfter(previous), ...settings } : settings;
 }
 
 function say({ onEvent }: Control<RunEvent>, text: string): void {

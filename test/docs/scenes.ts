@@ -52,8 +52,15 @@ export const SCENES: Record<string, Scene> = {
     serve: false,
     async before(reader) {
       await startProject(reader);
-      reader.install('my-agent', 'echo done > "$WORKBOARD_ITEM"');
-      reader.write('todo.md', '- [ ] Check the links\n- [ ] Mend the feed\n- [ ] Port the parser\n');
+      const result = {
+        type: 'result',
+        subtype: 'success',
+        is_error: false,
+        result: 'ok',
+        total_cost_usd: 0.5,
+      };
+      reader.install('claude', `echo done > "$WORKBOARD_ITEM"; echo '${JSON.stringify(result)}'`);
+      reader.install('npm', 'test "$1" = test -o "$1" = ci');
       reader.write('docs/examples/tasks.md', readFileSync(join(ROOT, 'docs/examples/tasks.md'), 'utf8'));
       reader.standIns.set('workboard run', () => 'workboard run --port 0');
     },

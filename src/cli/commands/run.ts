@@ -1,16 +1,27 @@
 import type { Command } from 'commander';
+import { CONFIG_FILE } from '../../runner/project-files.js';
 import { flagsOf } from '../context.js';
 import { addExamples, addFieldFlags, collect, portOption } from '../flags.js';
 import { usage } from '../output.js';
+import { arrangeHelp } from '../run/help.js';
 import { addLandingFlags } from '../run/landing-flags.js';
 import { addListFlags } from '../run/list-flags.js';
 import { addRunnerFlags, type RunFlags, SETTINGS, subjectAndCommand } from '../run/runner-flags.js';
 
+const ABOUT = `Have agents work through a plan, and land their work on a branch that passes your check:
+
+  workboard run plan.md -j 8 --agent claude --land main --check 'npm test'
+
+Run the same command again to carry on. To leave the flags out, keep them in ${CONFIG_FILE}:
+
+  { "jobs": 8, "agent": "claude", "land": "main", "check": "npm test" }`;
+
 export function register(program: Command): void {
   const command = program
     .command('run')
-    .description('Run a command for each entry of a work list: serve, open, post, work, land and close')
-    .usage('<file> [options] (--agent <name> | -- <command...>)')
+    .summary('Have agents work through a plan, and land their work on a branch')
+    .description(ABOUT)
+    .usage('<file> [options] [-- command...]')
     .argument('[words...]')
     .option('--retry-failed', 'give the parked items a fresh allowance of attempts')
     .option(
@@ -25,17 +36,13 @@ export function register(program: Command): void {
     .addOption(portOption());
   addListFlags(addLandingFlags(addRunnerFlags(command)));
   addFieldFlags(command, SETTINGS);
-  addExamples(command, [
-    `run tasks.md -j 8 --land main --check 'npm test' --agent claude`,
+  addExamples(arrangeHelp(command), [
     'run tasks.md --agent codex --price input=2,output=10 --max-attempt-usd 5 -- --model MODEL',
     'run tasks.md -j 4 --worktree -- my-agent {prompt}',
     'run issues.json --budget-usd 50 --cost-from total_cost_usd -- my-agent --json {prompt}',
   ]);
   command.action(async (words: string[]) => {
-    const { agent, dryRun } = command.opts();
-    // A dry run starts no command, so it needs none.
-    const isBare = dryRun && agent === undefined && words.length === 1 && !process.argv.includes('--');
-    const [file, argv] = isBare ? [words[0], []] : subjectAndCommand(words, 'run FILE', agent);
+    const [file, argv] = await subjectAndCommand(command, words, 'run FILE');
     if (file === undefined) throw usage('run needs a work list, as in: workboard run tasks.md -- COMMAND…');
     const { run } = await import('../run/run.js');
     await run(file, argv, flagsOf<RunFlags>(command));

@@ -19,7 +19,7 @@ export function register(program: Command): void {
     'work ops --review --as ci --worktree -- npm test',
   ]);
   command.action(async (words: string[]) => {
-    const [board, argv] = subjectAndCommand(words, 'work BOARD', command.opts().agent);
+    const [board, argv] = await subjectAndCommand(command, words, 'work BOARD');
     const { work } = await import('../run/work.js');
     await work(board, argv, flagsOf<WorkFlags>(command));
   });

@@ -1,17 +1,18 @@
 // The `land` command.
 import { plural } from '../../protocol/text.js';
 import { landOn } from '../../run/land.js';
+import { withLastCheck } from '../../run/last-check.js';
 import type { GlobalFlags } from '../context.js';
 import { EXIT, outResult, say } from '../output.js';
 import type { LandFlags } from './flags.js';
 import { withLanderSetup } from './session.js';
 
 export function land(named: string | undefined, flags: LandFlags & GlobalFlags): Promise<void> {
-  const { jobs, untilEmpty, check } = flags;
+  const { jobs, untilEmpty } = flags;
   return withLanderSetup('land', named, flags, async (client, setup, signals) => {
     const { board } = setup;
-    if (check === undefined) say('There is no --check, so work lands unchecked.');
-    const { end, suspended } = await landOn(client, { ...setup, jobs }, { ...signals, untilEmpty });
+    const checked = withLastCheck(setup, setup.dataDir, [board], say);
+    const { end, suspended } = await landOn(client, { ...checked, jobs }, { ...signals, untilEmpty });
     const { counts, landing } = await client.status(board);
     const waiting = counts.landing + (landing?.reverts_waiting ?? 0);
     const lines = [

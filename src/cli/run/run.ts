@@ -40,6 +40,7 @@ export async function run(
     answers: flags.answer?.map(parseAnswer),
     passes: [...approve.map((item) => ({ item, pass: true })), ...reject.map(parseRejection)],
     landing: { check: flags.landCheck, jobs: flags.landJobs, env: process.env },
+    worktree: flags.worktree,
     retryFailed: flags.retryFailed,
     tick: flags.tick,
     dryRun: flags.dryRun,

@@ -3,6 +3,7 @@ import { outlineOf } from '../../protocol/outline.js';
 import { DURATION_RULE, durationMs, isDuration } from '../../protocol/units.js';
 import { RUN_DEFAULTS, RUN_GRACE } from '../../run/board.js';
 import { PRICE_RULE, type Price, parsePrice } from '../../runner/agent/price.js';
+import { CONFIG_FILE } from '../../runner/project-files.js';
 import { collectCommas, splitCommand, wholeNumber } from '../flags.js';
 import { usage } from '../output.js';
 import type { ListFlags } from './list-flags.js';
@@ -65,18 +66,31 @@ export const SETTINGS = outlineOf('open')
 export const CAPS = outlineOf('claim').fields.filter(({ name }) => /^max_\w+_usd$/.test(name));
 
 /** The argument before `--`, if there is one, and the command after it. With `--agent`, those words are the agent's. */
-export function subjectAndCommand(
+export async function subjectAndCommand(
+  command: Command,
   words: readonly string[],
   form: string,
-  agent?: string,
-): [string | undefined, string[]] {
-  const { args, command } = splitCommand(words);
-  if (args.length <= 1 && (agent !== undefined || command[0])) return [args[0], command];
+): Promise<[string | undefined, string[]]> {
+  const { args, command: given } = splitCommand(words);
+  const { applyConfig } = await import('./config-flags.js');
+  const argv = await applyConfig(command, given);
+  // A dry run starts no command, so it needs none.
+  const { agent, dryRun } = command.opts();
+  if (args.length <= 1 && (agent !== undefined || argv[0] || dryRun)) return [args[0], argv];
   if (agent !== undefined)
     throw usage(`the form is: workboard ${form} --agent NAME [options] [-- FLAGS FOR THE AGENT…]`);
   throw usage(
-    `the form is: workboard ${form} [options] -- COMMAND…, with -- before the command, or with --agent NAME in its place`,
+    `the form is: workboard ${form} [options] -- COMMAND…, with -- before the command, or with --agent NAME in its place; ${CONFIG_FILE} may name either`,
   );
+}
+
+export function addConfigFlags(command: Command): Command {
+  return command
+    .option(
+      '--config <file>',
+      `the file of settings (default: ${CONFIG_FILE}, here or at the top of the repository)`,
+    )
+    .option('--no-config', 'read no such file');
 }
 
 const COMMAND_HELP = `
@@ -86,8 +100,8 @@ JSON on standard input. Exit status 0 completes the item, 75 means "try later", 
 
 /** The flags that `work` and `run` share. */
 export function addRunnerFlags(command: Command): Command {
-  return command
-    .option('--agent <name>', 'claude, codex, gemini or a preset of your own, in place of the command')
+  return addConfigFlags(command)
+    .option('--agent <name>', 'claude, codex, gemini or a preset of your own; or give a command after --')
     .option('--prompt <file>', 'the template of the prompt')
     .option('-j, --jobs <n>', 'how many commands to run at once', wholeNumber(1, MAX_JOBS), 1)
     .option(
@@ -100,9 +114,9 @@ export function addRunnerFlags(command: Command): Command {
       'stop a command that shows no sign of life for this long; 0s for never (default: 30m with --agent)',
       duration(0),
     )
-    .option('--check <command>', 'a shell command that must also pass before an item is completed')
+    .option('--check <command>', 'a shell command, such as your tests, that all work must pass')
     .option('--worktree', 'give each attempt a git checkout and a branch of its own')
-    .option('--setup <command>', 'a shell command that prepares each new checkout')
+    .option('--setup <command>', 'a shell command that prepares each new checkout, such as "npm ci"')
     .option('--teardown <command>', 'a shell command to run before a checkout is removed')
     .option('--remote <name>', 'share commits with other machines through this git remote')
     .option('--allow-unchanged', 'complete an attempt that changes nothing in its checkout')
