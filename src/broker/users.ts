@@ -41,7 +41,7 @@ export interface NewUser {
   foreign?: boolean;
   /** Where to write the file. By default it goes into the data folder. */
   out?: string;
-  /** Gives an existing user a new secret and these roles and boards. */
+  /** Gives an existing user a new secret and these rights. It keeps its expiry unless it is given another. */
   replace?: boolean;
   /** When it ends by itself, in milliseconds since the epoch. */
   expires?: number | undefined;
@@ -88,6 +88,7 @@ export async function addUser(
     if (wanted.out && !wanted.replace && existsSync(file)) {
       throw invalid('out', `${file} exists; choose another path, or overwrite it with --replace`);
     }
+    if (namesake) keepLimits(dataDir, namesake, user, wanted.foreign);
     const address = addressFor(dataDir, wanted);
     writeJson(file, credentialFor(user, address));
     const gone = [...noteExpiries(registry), ...(namesake ? [namesake] : [])];
@@ -99,6 +100,22 @@ export async function addUser(
     const change = await carryOut(dataDir, registry, user, gone);
     return { ...change, file, server: address.server, block: userBlock(user) };
   });
+}
+
+/** A new secret must not lift a limit that was only left unsaid. */
+function keepLimits(dataDir: string, old: User, user: User, foreign: boolean | undefined): void {
+  const otherwise = `or run "workboard user remove ${old.name}" first`;
+  if (old.bases && !user.bases)
+    throw invalid('base', `${old.name} was added with --base ${old.bases}; give --base again, ${otherwise}`);
+  if (old.expires === undefined || user.expires !== undefined) return;
+  if (hasExpired(old))
+    throw invalid('expires', `${old.name} expired at ${old.expires}; give a new --expires, ${otherwise}`);
+  if (!canExpire(dataDir, foreign))
+    throw invalid(
+      'expires',
+      `${old.name} expires, which only the embedded server can enforce; use that, ${otherwise}`,
+    );
+  user.expires = old.expires;
 }
 
 export function listUsers(dataDir: string): ListedUser[] {
@@ -177,8 +194,12 @@ export function cannotExpire(): WorkboardError {
   );
 }
 
+function canExpire(dataDir: string, foreign: boolean | undefined): boolean {
+  return !foreign && (hasEmbeddedServer(dataDir) || !localSettings(dataDir));
+}
+
 function checkExpiry(dataDir: string, expires: number, foreign: boolean | undefined): string {
-  if (foreign || (localSettings(dataDir) && !hasEmbeddedServer(dataDir))) throw cannotExpire();
+  if (!canExpire(dataDir, foreign)) throw cannotExpire();
   if (expires <= Date.now())
     throw invalid(
       'expires',

@@ -139,8 +139,23 @@ describe('credentials', () => {
         body: { user: 'w1', expires: new Date(expires).toISOString() },
       });
     expect((await run('user list')).stdout).toMatch(/^stays: .*, expires .*\nw1: .*, expired \d{4}-\S+Z$/);
-    await add('w1', { replace: true });
+    expect(await refusal(add('w1', { replace: true }))).toMatchObject({ field: 'expires' });
+    await add('w1', { replace: true, expires: Date.now() + 60_000 });
     await (await client({ creds: file })).ping();
+  });
+
+  test('keep their expiry and their bases when they get a new secret', async () => {
+    const { add, dataDir } = await site();
+    const { user, file } = await add('w1', { expires: Date.now() + 3_600_000, bases: ['team'] });
+    const { secret } = fieldsOf(file);
+    expect(await refusal(add('w1', { replace: true }))).toMatchObject({ field: 'base' });
+    const again = { replace: true, bases: ['team'] };
+    const elsewhere = add('w1', { ...again, server: rig.url, foreign: true });
+    expect(await refusal(elsewhere)).toMatchObject({ field: 'expires' });
+    expect(fieldsOf(file).secret).toBe(secret);
+    await add('w1', again);
+    expect(fieldsOf(file).secret).not.toBe(secret);
+    expect(listUsers(dataDir)).toMatchObject([{ expires: user.expires, bases: ['team'] }]);
   });
 
   test('that expired while nothing ran are never admitted', async () => {

@@ -92,7 +92,7 @@ export function register(program: Command): void {
     )
     .option('-o, --out <file>', 'where to write the file (default: in the data folder)')
     .option('--expires <when>', 'end it after a duration such as 8h, or at a time', moment('from now'))
-    .option('--replace', 'give an existing user a new secret, and these roles, boards and expiry')
+    .option('--replace', 'give an existing user a new secret and these rights; it keeps its expiry')
     .option('--print', 'print its entry, with its password, for a NATS server that someone else runs')
     .action((name: string, _flags, command: Command) => add(name, flagsOf<AddFlags>(command)));
   addExamples(adding, [
