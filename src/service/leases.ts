@@ -7,6 +7,7 @@ import type { Outages } from '../board/outages.js';
 import { shortId } from '../log/hash.js';
 import { joinKey } from '../log/stored.js';
 import { unavailable } from '../protocol/errors.js';
+import { jsonOf } from '../protocol/text.js';
 import type { Store } from '../store/store.js';
 import type { LiveBoard } from './live-board.js';
 
@@ -57,7 +58,9 @@ export class Leases {
   async read(board: LiveBoard, attempt: Attempt): Promise<StoredLease> {
     const found = await this.store.leases.get(joinKey(board.name, [attempt.id]));
     if (!found) return { revision: 0 };
-    const value = JSON.parse(found.value) as Value;
+    const value = jsonOf<Value>(found.value);
+    // `nats kv del` leaves an empty value, which must not keep the claim from being renewed or from lapsing.
+    if (!value) return { revision: found.revision };
     if (!('until' in value)) return { revision: found.revision, mark: value };
     note(board, attempt, { until: value.until, renewedAt: value.renewed_at, activeAt: value.active_at });
     return { revision: found.revision };

@@ -2,6 +2,7 @@
 
 import { cpSync, rmSync } from 'node:fs';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
+import { Kvm } from '@nats-io/kv';
 import { afterAll, describe, test, vi } from 'vitest';
 import { grant, holdBackFeed, Rig } from '../support/rig.js';
 
@@ -128,6 +129,20 @@ describe.concurrent('under a running service', () => {
     const worker = await rig.as('w');
     const { held, until } = await grant(worker, board);
     expect((await worker.renew(board, held)).until >= until).toBe(true);
+  });
+
+  test('a claim whose lease was deleted by hand can be renewed, and still lapses', async ({ expect }) => {
+    const rig = await start();
+    await rig.serve();
+    const board = await rig.board({ lease: '2s' }, 'a');
+    const worker = await rig.as('w');
+    const { held } = await grant(worker, board);
+    const leases = await new Kvm(rig.connection).open('workboard_leases');
+    await leases.delete(`${board}.${held.attempt}`);
+    await worker.renew(board, held);
+    await leases.delete(`${board}.${held.attempt}`);
+    const state = async () => (await worker.show(board, { item: 'a' })).item.state;
+    await expect.poll(state, { timeout: 20_000 }).toBe('open');
   });
 });
 

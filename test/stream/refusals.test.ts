@@ -1,5 +1,6 @@
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
+import { nextDigest } from '../../src/log/hash.js';
 import { uncertain } from '../../src/protocol/errors.js';
 import { readAccess } from '../../src/service/audit/access-log.js';
 import { Refusals } from '../../src/service/audit/refusals.js';
@@ -63,4 +64,19 @@ test('a refusal whose write was in doubt is stored once, and one that failed is 
   store.history.put = put;
   await clock.advance(60_000);
   expect((await stored()).map(({ item }) => item)).toEqual(['a', 'b']);
+});
+
+test('the access log goes on from its last entry after a deletion marker', async () => {
+  const { store, note } = await setUp();
+  await note('eve', 'a');
+  await store.history.put('_access.log', '', 1);
+  await note('eve', 'b');
+  const [first, , last] = await revisionsOf(store);
+  const { entry, digest } = readAccess(first!);
+  const next = readAccess(last!);
+  expect(next).toMatchObject({
+    seq: 2,
+    entry: { prev: entry.id },
+    digest: nextDigest(digest, next.entry.id),
+  });
 });

@@ -26,6 +26,10 @@ const summary = z.object({
 });
 const stored = z.object({ entry: z.object({ id: ENVELOPE_FIELDS.id, hlc: ENVELOPE_FIELDS.hlc }), summary });
 
+type Stored = z.infer<typeof stored>;
+
+const storedIn = ({ value }: Revision): Stored | undefined => stored.safeParse(jsonOf(value)).data;
+
 /** Throws if the revision is not an entry of this log. */
 export function readAccess(revision: Revision): { entry: AccessEntry; seq: number; digest: string } {
   const entry = decodeEntry(ACCESS_FORMAT, revision);
@@ -54,13 +58,22 @@ export class AccessLog {
     return written;
   }
 
+  /** The log goes on from here if its latest revision is no entry, such as the marker of `nats kv del`. */
+  private async lastReadable(): Promise<Stored | undefined> {
+    let last: Stored | undefined;
+    await this.store.history.read(ACCESS_LOG, (revision) => {
+      last = storedIn(revision) ?? last;
+    });
+    return last;
+  }
+
   private async write(actor: string, op: string, event: AccessEvent): Promise<void> {
     const { history, clock } = this.store;
     this.view.requireFollowing();
     // A later revision of the key than the one that is read, and yet no later than this, is one that the store has lost.
     const seen = this.view.progress.position;
     const latest = await history.get(KEY);
-    const before = stored.safeParse(latest && jsonOf(latest.value)).data;
+    const before = latest ? (storedIn(latest) ?? (await this.lastReadable())) : undefined;
     const { seq = 0, digest = '', ops = {} } = before?.summary ?? {};
     const recent = ops[event.type] ?? [];
     if (recent.includes(op)) return;
