@@ -95,10 +95,11 @@ function durability(facts: Facts): Verdict {
   const syncs = (server: ServerFacts): boolean | undefined =>
     server.syncs ?? (server.clustered ? undefined : reported);
   const relaxed = servers.find((server) => syncs(server) === false);
+  const advice = reported === false ? 'start serve without --sync relaxed' : 'set "sync_interval: always"';
   if (relaxed)
     return [
       'reduced',
-      `${nameOf(relaxed)} acknowledges a write before it is on disk, so a power cut can lose the latest ones; set "sync_interval: always"`,
+      `${nameOf(relaxed)} acknowledges a write before it is on disk, so a power cut can lose the latest ones; ${advice}`,
     ];
   const others = othersThan(servers.filter(syncs), facts);
   if (others) return ['not checked', `cannot see whether each write is synced on ${others}; ${USE_MONITOR}`];

@@ -82,10 +82,11 @@ async function askService(options: ClientOptions): Promise<Facts['service']> {
   }
 }
 
-/** The buckets that the namespace must have. One that only release 0.1.0 has served has none for all leases yet. */
+/** The bucket for people is made at its first use, and a namespace of release 0.1.0 lacks the one for leases. */
 function plansFor(namespace: string, streams: string[]): BucketPlan[] {
-  const leases = [PLANS.leases(namespace)].filter(({ name }) => streams.includes(streamOf(name)));
-  return [PLANS.history(namespace), PLANS.records(namespace), PLANS.clock(namespace), ...leases];
+  const optional = [PLANS.leases(namespace), PLANS.people(namespace)];
+  const present = optional.filter(({ name }) => streams.includes(streamOf(name)));
+  return [PLANS.history(namespace), PLANS.records(namespace), PLANS.clock(namespace), ...present];
 }
 
 function bucketOf(plan: BucketPlan, { config, cluster, state }: StreamInfo): BucketFacts {

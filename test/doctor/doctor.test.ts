@@ -55,6 +55,16 @@ describe.concurrent('doctor', () => {
     expect(details.buckets).toBe('workboard_leases: max_age is 2000000000, and must be 2592000000000000');
   });
 
+  test('a bucket for people that could not erase their texts', async () => {
+    await (await jetstreamManager(rig.connection)).streams.add({
+      name: 'KV_crew_people',
+      subjects: ['$KV.crew_people.>'],
+      deny_delete: true,
+    });
+    const { details } = await doctor('--server', rig.url, '--namespace', 'crew');
+    expect(details.buckets).toContain('crew_people: deny_delete is true, and must be false');
+  });
+
   test('a namespace that nobody serves, which it leaves unmade', async () => {
     const { status, marks } = await doctor('--server', rig.url, '--namespace', 'idle');
     expect({ status, ...marks }).toMatchObject({
