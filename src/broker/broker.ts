@@ -104,7 +104,7 @@ async function startOnFreePort(plan: Plan, registry: Registry): Promise<Running>
   });
   if (plan.port === undefined && port !== ports[0]) {
     const advice = `. Credential files still name the old port, so their users need --server ${running.url}`;
-    const hasUsers = last && registry.users.length > 0;
+    const hasUsers = registry.users.length > 0;
     plan.say(`Port ${ports[0]} is in use, so this folder's server takes ${port}${hasUsers ? advice : ''}`);
   }
   return running;

@@ -22,11 +22,10 @@ export function checkExposure(
 ): void {
   const loopback = host === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
   if (loopback || guards.insecure || (guards.tls && guards.auth)) return;
-  const lack = guards.auth ? 'TLS, so secrets would cross the network in the clear' : 'credentials';
-  throw invalid(
-    'host',
-    `refusing to listen on ${host} without ${lack}. Turn that on, or accept the risk with --insecure`,
-  );
+  const lack = guards.auth
+    ? 'TLS, so secrets would cross the network in the clear. Give --listen-cert and --listen-key'
+    : 'credentials. Leave out --no-auth';
+  throw invalid('host', `refusing to listen on ${host} without ${lack}, or accept the risk with --insecure`);
 }
 
 /** The first of these ports that is free, where 0 stands for any. */

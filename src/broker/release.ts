@@ -7,28 +7,27 @@ import { EMBEDDED_VERSION } from '../protocol/server-version.js';
 import { BINARY_NAME, type Source } from './cache.js';
 
 const RELEASES = 'https://github.com/nats-io/nats-server/releases/download';
-export const RELEASE_VERSION = EMBEDDED_VERSION;
 const ARCHITECTURES: Record<string, string> = { x64: 'amd64', ia32: '386', arm: 'arm7', ppc64: 'ppc64le' };
 
 /** The name of the makers' archive for a machine, and of the folder inside it. */
 export function releaseName(platform: string = process.platform, arch: string = process.arch): string {
-  return `nats-server-v${RELEASE_VERSION}-${platform === 'win32' ? 'windows' : platform}-${ARCHITECTURES[arch] ?? arch}`;
+  return `nats-server-v${EMBEDDED_VERSION}-${platform === 'win32' ? 'windows' : platform}-${ARCHITECTURES[arch] ?? arch}`;
 }
 
 /** The makers' release. Nothing of it is unpacked or run until it matches its published checksum. */
 export function releaseSource(baseUrl: string = RELEASES): Source {
   return {
-    name: `release-${RELEASE_VERSION}`,
-    description: `the makers' release ${RELEASE_VERSION}`,
+    name: `release-${EMBEDDED_VERSION}`,
+    description: `the makers' release ${EMBEDDED_VERSION}`,
     async fetch(folder, signal) {
       const archive = `${releaseName()}.${process.platform === 'win32' ? 'zip' : 'tar.gz'}`;
-      const sums = (await download(`${baseUrl}/v${RELEASE_VERSION}/SHA256SUMS`, signal)).toString();
+      const sums = (await download(`${baseUrl}/v${EMBEDDED_VERSION}/SHA256SUMS`, signal)).toString();
       const published = sums
         .split('\n')
         .map((line) => line.trim().split(/\s+\*?/))
         .find(([, name]) => name === archive)?.[0];
       if (!published) throw new Error(`no checksum is published for ${archive}`);
-      const bytes = await download(`${baseUrl}/v${RELEASE_VERSION}/${archive}`, signal);
+      const bytes = await download(`${baseUrl}/v${EMBEDDED_VERSION}/${archive}`, signal);
       const actual = createHash('sha256').update(bytes).digest('hex');
       if (actual !== published) {
         throw new Error(`${archive} has the checksum ${actual}, not the published ${published}`);

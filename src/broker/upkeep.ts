@@ -54,11 +54,11 @@ export class Upkeep {
 
   private async look(record: Recorder): Promise<void> {
     const { dataDir, namespace } = this;
-    const isResting = Date.now() < this.failedAt + RETRY_MS;
+    const isBackingOff = Date.now() < this.failedAt + RETRY_MS;
     // A store that takes no writes must not put off an expiry that comes due after the failure.
-    if (isResting && !(this.seen && this.failedAt < this.seen.expiresAt)) return;
+    if (isBackingOff && !(this.seen && this.failedAt < this.seen.expiresAt)) return;
     const { expiresAt, hasUnrecorded } = this.due();
-    if (Date.now() < expiresAt && (!hasUnrecorded || isResting)) return;
+    if (Date.now() < expiresAt && (!hasUnrecorded || isBackingOff)) return;
     await withRegistry(dataDir, async (registry) => {
       await endExpiredUsers(dataDir, registry);
       await recordChanges(dataDir, registry, namespace, (change) =>

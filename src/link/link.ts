@@ -43,7 +43,6 @@ export class Link {
   move(stayMs: number): void {
     if (!this.inCluster || this.connectedAt === undefined || performance.now() - this.connectedAt < stayMs)
       return;
-    dialOthersFirst(this.connection);
     this.redial();
   }
 
@@ -64,6 +63,7 @@ export class Link {
   }
 
   private redial(): void {
+    dialOthersFirst(this.connection);
     this.connectedAt = undefined;
     this.connection.reconnect().catch(() => {});
   }
@@ -78,9 +78,7 @@ export class Link {
         () => this.liveness.pong(),
         () => {},
       );
-    if (step !== 'give up') return;
-    dialOthersFirst(this.connection);
-    this.redial();
+    if (step === 'give up') this.redial();
   }
 
   private async watch(): Promise<void> {

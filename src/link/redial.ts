@@ -1,5 +1,7 @@
-// Ways in which the NATS client, as of 3.4.0, fails to reconnect. It has no options for them, so this
-// reads its internals. If a release renames one, that remedy does nothing, and redial.test.ts fails.
+// Remedies for ways in which the NATS client fails to reconnect. They read its internals, because its public API
+// will not do: `stats()` counts only whole messages, `ignoreAuthErrorAbort` would retry a removed credential for
+// ever, and nothing there ends a stuck write or orders the servers. If a release renames one of these
+// internals, that remedy does nothing, and redial.test.ts fails.
 import type { Socket } from 'node:net';
 import type { NatsConnection } from '@nats-io/transport-node';
 

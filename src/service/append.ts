@@ -10,7 +10,7 @@ import type { View } from './view.js';
 
 const RIVAL_WAIT_MS = 256;
 
-export interface Landed<E extends LogEntry, L> {
+export interface Appended<E extends LogEntry, L> {
   log: L;
   folded: Folded<E>;
 }
@@ -28,30 +28,31 @@ export class Appender<E extends LogEntry, L extends LiveLog<E>> {
     entry: E,
     summary: object | null,
     onFolded?: () => void,
-  ): Promise<Landed<E, L> | undefined> {
+  ): Promise<Appended<E, L> | undefined> {
     const { expected } = this.logs;
     const key = entryKey(log.format, entry);
     const head = log.heads.get(key);
     const value = encodeEntry(entry, summary);
-    let landed: Landed<E, L> | undefined;
+    let appended: Appended<E, L> | undefined;
     log.pins++;
     expected.set(key, {
       entry,
       value,
       folded(into, folded) {
-        landed = { log: into, folded };
+        appended = { log: into, folded };
         expected.delete(key);
         onFolded?.();
       },
     });
     try {
       const revision = await this.store.history.put(key, value, head?.revision ?? 0, log.lostUpTo(key));
-      if (revision !== null && !landed) await this.awaitFold(revision, () => landed !== undefined, log.name);
+      if (revision !== null && !appended)
+        await this.awaitFold(revision, () => appended !== undefined, log.name);
       if (revision === null && this.store.describe().replicas > 1)
         await this.awaitWinner(log.name, () => log.heads.get(key)?.revision !== head?.revision);
-      return landed;
+      return appended;
     } finally {
-      if (!landed) expected.delete(key);
+      if (!appended) expected.delete(key);
       log.pins--;
     }
   }
@@ -73,12 +74,14 @@ export class Appender<E extends LogEntry, L extends LiveLog<E>> {
     if (!isTaken()) throw uncertain('a leader refused the write, and the history does not show why');
   }
 
-  private async awaitFold(revision: number, hasLanded: () => boolean, name: string): Promise<void> {
+  private async awaitFold(revision: number, isFolded: () => boolean, name: string): Promise<void> {
     try {
       await this.view.progress.reached(revision);
-      if (hasLanded()) return;
+      if (isFolded()) return;
       this.logs.logs.get(name)?.requireServed();
-      throw this.view.doubt(`the history went back in time: revision ${revision} was given out twice`);
+      throw this.view.contradiction(
+        `the history went back in time: revision ${revision} was given out twice`,
+      );
     } catch (cause) {
       throw uncertain(`the write was stored, but its outcome is not known: ${faultOf(cause)}`, cause);
     }

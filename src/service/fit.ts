@@ -10,15 +10,26 @@ interface Cut {
   spare: readonly string[];
 }
 
-const THE_WORK = ['detail', 'shared', 'data', 'title', 'after', 'text', 'items', 'entries', 'rows', 'posted'];
+const WORK_FIELDS = [
+  'detail',
+  'shared',
+  'data',
+  'title',
+  'after',
+  'text',
+  'items',
+  'entries',
+  'rows',
+  'posted',
+];
 
 /** The hand-over is cut first, and the description of the work last. No cut reaches an id. */
 const CUTS: readonly Cut[] = [
-  { chars: 4000, members: 1000, spare: THE_WORK },
-  { chars: 600, members: 1000, spare: THE_WORK },
-  { chars: 600, members: 100, spare: THE_WORK },
-  { chars: 300, members: 10, spare: THE_WORK },
-  { chars: 300, members: 3, spare: THE_WORK.filter((field) => field !== 'after') },
+  { chars: 4000, members: 1000, spare: WORK_FIELDS },
+  { chars: 600, members: 1000, spare: WORK_FIELDS },
+  { chars: 600, members: 100, spare: WORK_FIELDS },
+  { chars: 300, members: 10, spare: WORK_FIELDS },
+  { chars: 300, members: 3, spare: WORK_FIELDS.filter((field) => field !== 'after') },
 ];
 
 function shorten(value: unknown, cut: Cut, tally: { cuts: number }): unknown {

@@ -2,19 +2,40 @@
 import type { Logger } from 'pino';
 import { announcementOf } from '../board/lines.js';
 import { RecordProjector } from '../projector/done-record.js';
+import type { Reply } from '../protocol/verbs/index.js';
 import type { Store } from '../store/store.js';
 import { AccessLog } from './audit/access-log.js';
 import { AuditStream } from './audit/stream.js';
 import { Bases } from './bases/bases.js';
 import { Deadlines } from './deadlines.js';
-import type { Instance } from './handlers/handler.js';
 import { Leases } from './leases.js';
+import type { Peers } from './peers.js';
 import { ClaimPartition } from './reservations.js';
 import { Uptime } from './uptime.js';
 import { View } from './view.js';
 import { WaitingClaims } from './waiting-claims.js';
 import { WaitingReads } from './waiting-reads.js';
 import { Writer } from './writer.js';
+
+/** What the handlers of one running instance work with. */
+export interface Instance {
+  id: string;
+  durability: Reply<'ping'>['durability'];
+  store: Store;
+  leases: Leases;
+  uptime: Uptime;
+  view: View;
+  writer: Writer;
+  bases: Bases;
+  projector: RecordProjector;
+  deadlines: Deadlines;
+  waitingClaims: WaitingClaims;
+  waitingReads: WaitingReads;
+  audit: AuditStream;
+  access: AccessLog;
+  peers: Pick<Peers, 'place' | 'replace'>;
+  stopping: boolean;
+}
 
 export interface InstanceOptions extends Pick<Instance, 'id' | 'durability' | 'peers'> {
   store: Store;

@@ -2,8 +2,8 @@
 import type { Msg, NatsConnection, Subscription } from '@nats-io/transport-node';
 import { allRequestsSubject } from '../protocol/subjects.js';
 
-const QUEUE_GROUP = 'workboard';
-const WEIGHT_IN_DOUBT = 32;
+export const QUEUE_GROUP = 'workboard';
+const RAISED_WEIGHT = 32;
 
 export class Intake {
   private readonly subscriptions: Subscription[] = [];
@@ -14,17 +14,17 @@ export class Intake {
     private readonly namespace: string,
     private readonly callback: (error: Error | null, message: Msg) => void,
   ) {
-    this.setDoubt(false);
+    this.outweighStaleRoute(false);
   }
 
   /**
    * A cluster picks among a group's subscriptions at random, those on a server that is cut off included. While
    * there may be such a one, the instance subscribes many times, so that few requests go to it.
    */
-  setDoubt(isInDoubt: boolean): void {
+  outweighStaleRoute(isPossible: boolean): void {
     const { connection, subscriptions, callback } = this;
     if (!this.isOpen || connection.isClosed()) return;
-    const weight = isInDoubt ? WEIGHT_IN_DOUBT : 1;
+    const weight = isPossible ? RAISED_WEIGHT : 1;
     while (subscriptions.length < weight)
       subscriptions.push(
         connection.subscribe(allRequestsSubject(this.namespace), { queue: QUEUE_GROUP, callback }),

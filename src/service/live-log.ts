@@ -20,7 +20,7 @@ const FINDINGS_KEPT = 4;
 const DIGEST_BYTES = 32;
 
 /** Enough of an id to know it again, in a tenth of the memory. */
-const shortId = (id: string): number => Number.parseInt(id.slice(0, 13), 16);
+const idPrefix = (id: string): number => Number.parseInt(id.slice(0, 13), 16);
 
 /** A log's state, with where its entries are in the bucket. */
 export abstract class LiveLog<E extends LogEntry> {
@@ -66,7 +66,7 @@ export abstract class LiveLog<E extends LogEntry> {
     this.storedName = storedName(format, name);
   }
 
-  /** As messages name it, such as "log ops". */
+  /** As messages name it, such as "board ops". */
   get label(): string {
     return `${this.format.noun} ${this.name}`;
   }
@@ -89,7 +89,7 @@ export abstract class LiveLog<E extends LogEntry> {
 
   /** Whether this is the entry that was folded at `seq`. */
   has(seq: number, entry: E): boolean {
-    return this.ids[seq - 1] === shortId(entry.id);
+    return this.ids[seq - 1] === idPrefix(entry.id);
   }
 
   digestAt(seq: number): string {
@@ -138,13 +138,13 @@ export abstract class LiveLog<E extends LogEntry> {
     try {
       const entry = own ?? decodeEntry(this.format, revision);
       // In a merged journal, an entry may follow an older one than its key's latest.
-      if (entry.prev !== before && entry.prev !== null && this.ids.lastIndexOf(shortId(entry.prev)) < 0)
+      if (entry.prev !== before && entry.prev !== null && this.ids.lastIndexOf(idPrefix(entry.prev)) < 0)
         this.found(
           `an entry of ${entry.item === null ? `the ${this.format.noun}` : `item ${quote(entry.item)}`} is missing before revision ${revision.revision}`,
         );
       if (this.format.acceptsLoss?.(entry)) this.settle(entry.body as Loss);
       head.id = entry.id;
-      this.ids.push(shortId(entry.id));
+      this.ids.push(idPrefix(entry.id));
       this.revisions.push(revision.revision);
       const judgement = this.fold(entry, this.footprint.note(entry, revision.value));
       this.keepDigest();

@@ -199,15 +199,15 @@ export class LogSet<E extends LogEntry, L extends LiveLog<E>> extends EventEmitt
         if (head.id === null && !old.heads.has(key)) old.heads.set(key, head);
       return old;
     }
-    const isNews = !old || old.fault !== log.fault;
+    const hasChanged = !old || old.fault !== log.fault;
     this.drop(name);
     this.logs.set(name, log);
     const revision = Math.max(log.revision, this.listings.get(name)?.revision ?? 0);
     this.listings.set(name, { name, state: log.phase, revision });
     this.note(log, Math.max(log.revision, this.view.progress.position));
     log.usedAt = performance.now();
-    if (isNews || log.served) this.emit('log', log);
-    if (old && (isNews || old.revision !== log.revision)) this.emit('revision', name);
+    if (hasChanged || log.served) this.emit('log', log);
+    if (old && (hasChanged || old.revision !== log.revision)) this.emit('revision', name);
     return log;
   }
 }

@@ -6,7 +6,7 @@ import { jsonOf } from '../protocol/text.js';
 const HEARTBEAT_MS = 400;
 const MISSED_BEATS = 3;
 /** By default a cluster goes on sending requests to a server that is cut off for about 90 s. */
-const DOUBT_BEATS = 120_000 / HEARTBEAT_MS;
+const STALE_ROUTE_BEATS = 120_000 / HEARTBEAT_MS;
 const BEATS_BETWEEN_NOTICES = 10;
 
 export interface Replacement {
@@ -25,9 +25,9 @@ export class Peers {
   place = { index: 0, count: 1 };
   connected = true;
   /** Told when the cluster may have begun to send requests to a lost subscription, and when that is over. */
-  onDoubt: ((isInDoubt: boolean) => void) | undefined;
+  onStaleRoute: ((isPossible: boolean) => void) | undefined;
   private stopped = false;
-  private doubtBeats = 0;
+  private staleRouteBeats = 0;
 
   constructor(
     private readonly connection: NatsConnection,
@@ -78,8 +78,8 @@ export class Peers {
   /** In a cluster, a wait that is sent again may be routed to the lost subscription too, so the notice is repeated. */
   private noteLoss(): void {
     if (this.connection.info?.cluster) {
-      this.doubtBeats = DOUBT_BEATS;
-      this.onDoubt?.(true);
+      this.staleRouteBeats = STALE_ROUTE_BEATS;
+      this.onStaleRoute?.(true);
     }
     this.askForResend();
   }
@@ -94,8 +94,8 @@ export class Peers {
 
   private beat(): void {
     this.say('beat', {});
-    if (this.doubtBeats > 0 && --this.doubtBeats % BEATS_BETWEEN_NOTICES === 0) {
-      this.onDoubt?.(this.doubtBeats > 0);
+    if (this.staleRouteBeats > 0 && --this.staleRouteBeats % BEATS_BETWEEN_NOTICES === 0) {
+      this.onStaleRoute?.(this.staleRouteBeats > 0);
       this.askForResend();
     }
     for (const [peer, missed] of this.missed) {

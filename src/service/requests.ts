@@ -12,8 +12,9 @@ import type { Declaration } from '../protocol/verbs/declare.js';
 import { type Request, VERBS, type Verb } from '../protocol/verbs/index.js';
 import type { Refusals } from './audit/refusals.js';
 import { encodeReply } from './fit.js';
-import type { Call, Instance } from './handlers/handler.js';
+import type { Call } from './handlers/handler.js';
 import { handle } from './handlers/index.js';
+import type { Instance } from './instance.js';
 import { type Capacity, Pool, requireMemory } from './shares.js';
 import { ActorQueue, kindOf, SMALL_BYTES } from './turns.js';
 

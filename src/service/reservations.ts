@@ -6,8 +6,8 @@ import type { BoardState } from '../board/state.js';
 import type { Hlc } from '../log/hlc.js';
 
 const CONTENDED_MS = 1000;
-/** How far down the queue an instance looks for an item of its own share. */
-const SHARE_WINDOW = 256;
+/** How far down the queue an instance looks for an item of its own partition. */
+const PARTITION_WINDOW = 256;
 
 type Wake = () => void;
 
@@ -78,7 +78,7 @@ export class Reservations implements Pending {
     if (!mine) return board.ready.first(can, free);
     let looked = 0;
     return (
-      board.ready.first(can, (item) => free(item) && (mine(item) || ++looked > SHARE_WINDOW)) ??
+      board.ready.first(can, (item) => free(item) && (mine(item) || ++looked > PARTITION_WINDOW)) ??
       board.ready.first(can, free)
     );
   }
@@ -86,7 +86,7 @@ export class Reservations implements Pending {
 
 /**
  * Instances that all hand out the head of the queue collide on every claim. So while claims do
- * collide, each prefers its own share of the items near the head.
+ * collide, each prefers its own partition of the items near the head.
  */
 export class ClaimPartition {
   private readonly collidedAt = new WeakMap<BoardState, number>();

@@ -8,14 +8,15 @@ import { revokedSubject, roomSubject } from '../protocol/subjects.js';
 import type { Reply, Verb } from '../protocol/verbs/index.js';
 import { openStore } from '../store/jetstream/open.js';
 import type { Store } from '../store/store.js';
-import { acceptAllLosses, keepAnchor } from './anchor.js';
+import { acceptAllLosses } from './accept-all-losses.js';
 import { recordChange, takeChanges } from './audit/credentials.js';
 import { Refusals } from './audit/refusals.js';
-import type { Call, Instance } from './handlers/handler.js';
+import { keepFileAnchor } from './file-anchor.js';
+import type { Call } from './handlers/handler.js';
 import { handle } from './handlers/index.js';
-import { createInstance } from './instance.js';
+import { createInstance, type Instance } from './instance.js';
 import { Intake } from './intake.js';
-import type { Metrics, MetricsOptions } from './metrics.js';
+import type { Metrics, MetricsOptions } from './metrics/server.js';
 import { Peers } from './peers.js';
 import { Requests } from './requests.js';
 import { type Capacity, DEFAULT_CAPACITY } from './shares.js';
@@ -84,7 +85,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   const { anchors, anchorFile: path, acceptLoss } = options;
   const anchor = anchors === undefined ? undefined : new StoreAnchor(anchors, store, instance.view, log);
   instance.view.anchor = anchor;
-  let anchorFile: Awaited<ReturnType<typeof keepAnchor>> | undefined;
+  let anchorFile: Awaited<ReturnType<typeof keepFileAnchor>> | undefined;
   const halt = async (): Promise<void> => {
     for (const part of [instance.deadlines, instance.bases, instance.audit, peers, instance.view])
       part.stop();
@@ -93,10 +94,10 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   };
   try {
     if (options.metrics)
-      metrics = await (await import('./metrics.js')).serveMetrics(instance, options.metrics);
+      metrics = await (await import('./metrics/server.js')).serveMetrics(instance, options.metrics);
     if (metrics) log.info({ url: metrics.url }, 'serving metrics');
     // Before the view starts, since that may write lapses into a history that went back.
-    if (path !== undefined) anchorFile = await keepAnchor(instance, { path, namespace, acceptLoss }, log);
+    if (path !== undefined) anchorFile = await keepFileAnchor(instance, { path, namespace, acceptLoss }, log);
     await instance.view.start();
     if (acceptLoss) await acceptAllLosses(instance, anchorFile?.losses, log);
     await options.beforeRequests?.((change) => recordChange(instance.access, change));
@@ -121,7 +122,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   const intake = new Intake(connection, namespace, (error, message) =>
     error ? log.error({ err: error }, 'cannot receive requests') : requests.receive(message),
   );
-  peers.onDoubt = (isInDoubt) => intake.setDoubt(isInDoubt);
+  peers.onStaleRoute = (isPossible) => intake.outweighStaleRoute(isPossible);
   const failed = store.split?.finally(() => intake.close()) ?? new Promise<string>(() => {});
   peers.askForResend();
   await withinDeadline(connection.flush().catch(() => {}));

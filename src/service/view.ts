@@ -130,7 +130,7 @@ export class View extends EventEmitter<Events> {
   }
 
   /** The store said something that the followed history rules out. */
-  doubt(reason: string): WorkboardError {
+  contradiction(reason: string): WorkboardError {
     this.report(reason);
     this.follower?.recheck();
     return new WorkboardError('UNAVAILABLE', reason);
@@ -145,7 +145,7 @@ export class View extends EventEmitter<Events> {
       end = await this.store.history.lastRevision();
     }
     if (end < seen)
-      throw this.doubt(
+      throw this.contradiction(
         `the history went back in time, from revision ${seen} to ${end}, or its leader is changing`,
       );
     return end;

@@ -92,7 +92,7 @@ export class Writer {
       if (busy) {
         await pTimeout(busy, { milliseconds: Math.max(1, deadline - performance.now()), message: false });
       } else if (!fresh && (!event || event.type === 'refused')) {
-        // A write is checked again where it lands. Any other answer rests on the view alone.
+        // A write is checked again when it is folded. Any other answer rests on the view alone.
         await this.view.sync();
         fresh = true;
       } else if (refusal) {
@@ -100,8 +100,8 @@ export class Writer {
       } else if (!checked) {
         return { board, stored, replayed: stored !== undefined };
       } else {
-        const landed = await this.append(board, write, checked, now, reserved, resources);
-        if (landed?.stored) return extend(landed, { replayed: false });
+        const appended = await this.append(board, write, checked, now, reserved, resources);
+        if (appended?.stored) return extend(appended, { replayed: false });
         if (checked.event.type === 'claimed') this.partition.collided(board.state);
         // Perhaps the rival is no writer, but a revision that the view lacks.
         if (lostRaces === SUSPECT_RACES) await this.view.boards.reread(board.name);
@@ -110,7 +110,7 @@ export class Writer {
         fresh = true;
       }
     }
-    throw unavailable('the item is too busy for this write to land');
+    throw unavailable('other writes to the item kept coming first');
   }
 
   private decide(board: BoardState, write: Write, now: number, reserved: Reservations): Decision {
@@ -158,8 +158,8 @@ export class Writer {
         board: board.name,
       });
       // Freed before the view tells of the entry, so that a waiting claim finds the item free.
-      const landed = await this.appender.append(board, entry, summary, free);
-      return landed && { board: landed.log, stored: landed.folded.stored };
+      const appended = await this.appender.append(board, entry, summary, free);
+      return appended && { board: appended.log, stored: appended.folded.stored };
     } finally {
       free();
       this.onRelease(board.name);

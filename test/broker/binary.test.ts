@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { aptSources } from '../../src/broker/apt.js';
 import { fetchServer, findServer } from '../../src/broker/binary.js';
-import { RELEASE_VERSION, releaseName, releaseSource } from '../../src/broker/release.js';
-import { atLeast } from '../../src/protocol/server-version.js';
+import { releaseName, releaseSource } from '../../src/broker/release.js';
+import { atLeast, EMBEDDED_VERSION } from '../../src/protocol/server-version.js';
 import { fixtures } from './support.js';
 
 const { folder, later } = fixtures();
@@ -24,15 +24,15 @@ function program(version: string, place = folder()) {
   return place;
 }
 
-async function releaseSite({ version = RELEASE_VERSION, tampered = false, silent = false } = {}) {
+async function releaseSite({ version = EMBEDDED_VERSION, tampered = false, silent = false } = {}) {
   const [staging, cache] = [folder(), folder()];
   vi.stubEnv('XDG_CACHE_HOME', cache);
   program(version, join(staging, releaseName()));
   const archive = execFileSync('tar', ['-czf', '-', releaseName()], { cwd: staging });
   const sum = createHash('sha256').update(archive).digest('hex');
   const files = {
-    [`/v${RELEASE_VERSION}/SHA256SUMS`]: `${'0'.repeat(64)}  other.zip\n${sum}  ${releaseName()}.tar.gz\n`,
-    [`/v${RELEASE_VERSION}/${releaseName()}.tar.gz`]: tampered
+    [`/v${EMBEDDED_VERSION}/SHA256SUMS`]: `${'0'.repeat(64)}  other.zip\n${sum}  ${releaseName()}.tar.gz\n`,
+    [`/v${EMBEDDED_VERSION}/${releaseName()}.tar.gz`]: tampered
       ? Buffer.concat([archive, Buffer.of(0)])
       : archive,
   };
@@ -67,7 +67,7 @@ test('an older server on the PATH or in the cache is passed over', async () => {
   const { url, cache } = await releaseSite();
   const source = releaseSource(url);
   program('2.10.27', join(cache, 'workboard', `${source.name}-${process.arch}`));
-  expect((await fetchServer([source], quiet)).version).toBe(RELEASE_VERSION);
+  expect((await fetchServer([source], quiet)).version).toBe(EMBEDDED_VERSION);
 });
 
 test('several callers fetch a release once, and a damaged copy is fetched again', async () => {
@@ -75,7 +75,7 @@ test('several callers fetch a release once, and a damaged copy is fetched again'
   const said: string[] = [];
   const fetch = () => fetchServer([releaseSource(url)], (line) => said.push(line));
   const found = await Promise.all([fetch(), fetch(), fetch()]);
-  expect(found.map(({ version }) => version)).toEqual(Array(3).fill(RELEASE_VERSION));
+  expect(found.map(({ version }) => version)).toEqual(Array(3).fill(EMBEDDED_VERSION));
   expect(requests).toHaveLength(2);
   expect(said[0]).toContain("Getting nats-server from the makers' release");
   writeFileSync(found[0]!.path, '');

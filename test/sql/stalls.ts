@@ -1,7 +1,7 @@
 // One history on the real service, and what the reports, SQL and the metrics each say of its stalls.
 import { expect, onTestFinished, test } from 'vitest';
 import { runReport } from '../../src/reports/index.js';
-import { serveMetrics } from '../../src/service/metrics.js';
+import { serveMetrics } from '../../src/service/metrics/server.js';
 import { refusalOf, Sim } from '../support/sim.js';
 import { db, project } from './projector/fixture.js';
 

@@ -14,9 +14,8 @@ import { encodeEntry, entryKey, joinKey } from '../../src/log/stored.js';
 import { WorkboardError } from '../../src/protocol/errors.js';
 import { validate } from '../../src/protocol/validate.js';
 import { VERBS } from '../../src/protocol/verbs/index.js';
-import type { Instance } from '../../src/service/handlers/handler.js';
 import { handle } from '../../src/service/handlers/index.js';
-import { createInstance } from '../../src/service/instance.js';
+import { createInstance, type Instance } from '../../src/service/instance.js';
 import { memoryStore } from '../../src/store/memory.js';
 import { ManualClock } from './clock.js';
 

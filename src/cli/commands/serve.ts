@@ -72,12 +72,12 @@ export function register(program: Command): void {
     .addOption(portOption())
     .option(
       '--host <address>',
-      'where it listens (default: 127.0.0.1); beyond loopback needs TLS or --insecure',
+      'where the embedded server listens (default: 127.0.0.1); beyond loopback it needs TLS',
     )
-    .option('--listen-cert <file>', 'its TLS certificate')
+    .option('--listen-cert <file>', "the embedded server's TLS certificate")
     .option('--listen-key <file>', "that certificate's key")
-    .option('--insecure', 'let it listen beyond loopback without TLS')
-    .option('--no-auth', 'let anyone who can reach it connect without credentials')
+    .option('--insecure', 'allow a --host beyond loopback without TLS, or with --no-auth')
+    .option('--no-auth', 'let anyone who can reach the embedded server connect without credentials')
     .addOption(
       new Option('--sync <mode>', 'sync each write to disk (default), or every two minutes').choices([
         'always',
@@ -90,7 +90,7 @@ export function register(program: Command): void {
     )
     .option('--accept-loss', 'accept the loss on every board that has one, and pause those')
     .option('--metrics-port <n>', 'serve Prometheus metrics, health and readiness', wholeNumber(0, 65535))
-    .option('--metrics-host <address>', 'where those listen (default: 127.0.0.1)')
+    .option('--metrics-host <address>', 'where the metrics are served (default: 127.0.0.1)')
     .addOption(
       new Option('--log-level <level>', 'what to log')
         .choices(['debug', 'info', 'warn', 'error', 'silent'])

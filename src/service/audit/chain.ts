@@ -8,7 +8,7 @@ import type { History, TimedRevision } from '../../store/store.js';
 
 const MARK_EVERY = 1000;
 const RECENT_KEPT = 4096;
-/** What one go reads, after which other requests have the connection to themselves. */
+/** What one slice reads, after which other requests have the connection to themselves. */
 const SLICE = { revisions: 4000, chars: 4 * 1024 * 1024 };
 /** A long reading rests for this part of the time that it took. */
 const REST_FACTOR = 0.5;

@@ -5,6 +5,7 @@ import { SERVICE_ACTOR } from '../../log/envelope.js';
 import { type CredentialChange, credentialChange } from '../../protocol/credential-change.js';
 import { messageOf } from '../../protocol/errors.js';
 import { credentialsSubject, mayReplyTo, OWNER } from '../../protocol/subjects.js';
+import { QUEUE_GROUP } from '../intake.js';
 import type { AccessLog } from './access-log.js';
 
 export function recordChange(access: AccessLog, { op, kind, facts }: CredentialChange): Promise<void> {
@@ -30,7 +31,7 @@ export function takeChanges(
       message.respond(JSON.stringify({ ok }));
   };
   return connection.subscribe(credentialsSubject(namespace), {
-    queue: 'workboard',
+    queue: QUEUE_GROUP,
     callback: (error, message) => void (error || take(message).catch(() => {})),
   });
 }

@@ -1,5 +1,5 @@
 // The audit stream. It is read from the history itself, whose revisions put all boards in one order.
-import { setImmediate as giveWay } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { noSuchBoard } from '../../board/guards.js';
 import { logOfKey, type Revision } from '../../log/stored.js';
 import { historyChanged, unavailable, type WorkboardError } from '../../protocol/errors.js';
@@ -139,7 +139,7 @@ export class AuditStream {
       if (line && !page.add(fitted({ ...line, cursor: cursorOf(mark) }, maxBytes))) return endAt(done);
       done = mark;
       if (performance.now() - begun > WORK_MS || stopped.size === STOPPED_NAMED) return endAt(done);
-      if (performance.now() - busySince > BUSY_MS) busySince = await giveWay().then(() => performance.now());
+      if (performance.now() - busySince > BUSY_MS) busySince = await nextTurn().then(() => performance.now());
     }
     return endAt(walked);
   }

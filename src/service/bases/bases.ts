@@ -51,8 +51,8 @@ export class Bases {
     return base;
   }
 
-  /** The same at once, as far as this instance knows it, unless that would take long. */
-  atHand(name: string): LiveBase | undefined {
+  /** The base as far as this instance knows it, if it is in memory and little is left to index. */
+  ifIndexed(name: string): LiveBase | undefined {
     const base = this.view.bases.logs.get(name);
     return base?.served && base.catalog.catchUp(INDEXED_AT_ONCE) ? base : undefined;
   }

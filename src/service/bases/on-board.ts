@@ -51,7 +51,7 @@ export async function attachedTo(bases: Bases, { name: board, settings }: BoardS
 /** At once where it can be, since a waiting claim must decide before it first yields. */
 export function attachedNow(bases: Bases, board: BoardState | undefined): Attached | Promise<Attached> {
   if (!board?.settings.knowledge) return undefined;
-  const base = bases.atHand(board.settings.knowledge);
+  const base = bases.ifIndexed(board.settings.knowledge);
   return base?.state.boards.has(board.name) ? base : attachedTo(bases, board);
 }
 

@@ -44,7 +44,7 @@ export class BaseWrites {
   private hasStored = false;
 
   constructor(
-    private readonly parts: { id: string; store: Store; view: View; people: People },
+    private readonly instance: { id: string; store: Store; view: View; people: People },
     public base: LiveBase,
   ) {}
 
@@ -54,7 +54,7 @@ export class BaseWrites {
 
   async commit(write: BaseWrite): Promise<Written> {
     const { actor, delivery, isDecision } = write;
-    const { store, view } = this.parts;
+    const { store, view } = this.instance;
     for (let races = 0; races < MAX_LOST_RACES; races++) {
       // A new base is in the view only from its first entry on.
       this.base = await view.bases.get(this.base.name);
@@ -69,7 +69,7 @@ export class BaseWrites {
       if (judgement && judgement.conflict?.code !== 'OP_REUSED') return judgement;
       await view.sync();
     }
-    throw unavailable('the fact is too busy for this write to land');
+    throw unavailable('other writes to the fact kept coming first');
   }
 
   /** In the order given. */
@@ -99,7 +99,7 @@ export class BaseWrites {
     decided: BaseEvent,
     now: number,
   ): Promise<Written | undefined> {
-    const { id, store, view, people } = this.parts;
+    const { id, store, view, people } = this.instance;
     const { base } = this;
     const { op = null, part = 0, text } = delivery ?? {};
     const event = salted(decided, text?.ofPart(part));
@@ -111,13 +111,14 @@ export class BaseWrites {
     const prev = base.heads.get(joinKey(base.storedName, keyOf(event)))?.id ?? null;
     const origin = { rules: BASE_RULES, prev, hlc: base.issued, replica: id, actor, op, part, request };
     const whole: BaseEntry = seal(event, { ...origin, base: base.name });
-    const landed = await new Appender(store, view, view.bases).append(
+    const appended = await new Appender(store, view, view.bases).append(
       base,
       isApart ? { ...whole, text: {} } : whole,
       null,
     );
-    if (landed) [this.base, this.hasStored] = [landed.log, true];
-    if (isApart && whole.text_hash && !landed?.folded.stored) await people.erase(base.name, whole.text_hash);
-    return landed?.folded;
+    if (appended) [this.base, this.hasStored] = [appended.log, true];
+    if (isApart && whole.text_hash && !appended?.folded.stored)
+      await people.erase(base.name, whole.text_hash);
+    return appended?.folded;
   }
 }

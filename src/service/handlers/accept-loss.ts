@@ -12,10 +12,12 @@ import { salted } from '../../log/salt.js';
 import { encodeEntry, joinKey } from '../../log/stored.js';
 import { faultOf, uncertain } from '../../protocol/errors.js';
 import type { Reply } from '../../protocol/verbs/index.js';
+import { deliveryOf } from '../delivery.js';
+import type { Instance } from '../instance.js';
 import type { LiveLog } from '../live-log.js';
 import type { LogSet } from '../log-set.js';
 import { entryPage } from './entry-page.js';
-import { type Call, deliveryOf, type Instance, replayMark } from './handler.js';
+import { type Call, replayMark } from './handler.js';
 
 type Accepting = LogEntry & { text: { message?: string | undefined } };
 

@@ -12,8 +12,9 @@ import { LIMITS } from '../../protocol/limits.js';
 import type { Reply, Request } from '../../protocol/verbs/index.js';
 import { keysOf } from '../bases/proposals.js';
 import { Page, readCursor } from '../fit.js';
+import type { Instance } from '../instance.js';
 import { entryPage, seqsAfter } from './entry-page.js';
-import type { Handlers, Instance } from './handler.js';
+import type { Handlers } from './handler.js';
 
 const FACT_ID = /^f-[0-9a-z]+$/;
 /** See `FactIndex.search`. */

@@ -20,7 +20,9 @@ import {
   secretsOf,
 } from '../bases/proposals.js';
 import { allEnded, type BaseWrites, type Written } from '../bases/writer.js';
-import { type Call, deliveryOf, type Handlers, type Instance } from './handler.js';
+import { deliveryOf } from '../delivery.js';
+import type { Instance } from '../instance.js';
+import type { Call, Handlers } from './handler.js';
 
 function position({ state }: BaseWrites, { stored, replayed }: Written): Reply<'kb-alias'> {
   return { seq: stored?.seq ?? state.seq, replayed };

@@ -11,11 +11,13 @@ import type { Reply, Request } from '../../protocol/verbs/index.js';
 import type { NoGrant } from '../../protocol/views.js';
 import { withFacts } from '../bases/claim-facts.js';
 import { attachedNow, knowledgeFor, usable } from '../bases/on-board.js';
+import { deliveryOf } from '../delivery.js';
+import type { Instance } from '../instance.js';
 import type { Turn } from '../turns.js';
 import type { Waiter } from '../waiting-claims.js';
 import { stopping } from '../waiting-reads.js';
 import { commandReply, commandWrite } from './commands.js';
-import { deliveryOf, type Handlers, type Instance, replayMark } from './handler.js';
+import { type Handlers, replayMark } from './handler.js';
 
 type Claimant = { board: string; delivery: Delivery };
 

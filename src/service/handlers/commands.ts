@@ -10,8 +10,10 @@ import { messageOf, uncertain } from '../../protocol/errors.js';
 import { extend } from '../../protocol/extend.js';
 import type { Reply } from '../../protocol/verbs/index.js';
 import { requireAttached } from '../bases/on-board.js';
+import { deliveryOf } from '../delivery.js';
+import type { Instance } from '../instance.js';
 import type { Committed, Write } from '../writer.js';
-import { type Call, deliveryOf, type Handlers, type Instance, replayMark } from './handler.js';
+import { type Call, type Handlers, replayMark } from './handler.js';
 
 /** The event as the actor may still store it. */
 function allowed(

@@ -4,8 +4,9 @@ import type { BoardState } from '../../board/state.js';
 import { hasCode, uncertain, WorkboardError } from '../../protocol/errors.js';
 import { extend } from '../../protocol/extend.js';
 import type { ItemDraft } from '../../protocol/fields.js';
+import { deliveryOf } from '../delivery.js';
 import type { Committed } from '../writer.js';
-import { deliveryOf, type Handlers, replayMark } from './handler.js';
+import { type Handlers, replayMark } from './handler.js';
 
 /** The parts that are sent in one moment, so that the store can sync them together. */
 const PARTS_AT_ONCE = 250;

@@ -17,9 +17,10 @@ import type { Reply } from '../../protocol/verbs/index.js';
 import type { Question } from '../../protocol/views.js';
 import { attachedTo, usable } from '../bases/on-board.js';
 import { propose } from '../bases/proposals.js';
+import type { Instance } from '../instance.js';
 import { questionKey } from '../question-key.js';
 import { commandReply, commandWrite } from './commands.js';
-import type { Call, Handlers, Instance } from './handler.js';
+import type { Call, Handlers } from './handler.js';
 
 function subjectOf(question: string): string {
   const wording = plainWording(question);

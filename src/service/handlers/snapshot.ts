@@ -8,7 +8,8 @@ import { jsonOf } from '../../protocol/text.js';
 import { formatTime } from '../../protocol/units.js';
 import type { Reply } from '../../protocol/verbs/index.js';
 import { Page, readCursor } from '../fit.js';
-import type { Handler, Instance } from './handler.js';
+import type { Instance } from '../instance.js';
+import type { Handler } from './handler.js';
 
 /** The promise is a lapse within two seconds of the lease's end. */
 const LAPSE_MS = 2000;

@@ -7,7 +7,7 @@ import { stallOf } from '../../board/stalls.js';
 import type { BoardState } from '../../board/state.js';
 import { statesOf } from '../../protocol/states.js';
 import { toUsd } from '../../protocol/units.js';
-import type { Instance } from '../handlers/handler.js';
+import type { Instance } from '../instance.js';
 import { renewalsOf } from '../leases.js';
 import type { LiveBoard } from '../live-board.js';
 import type { View } from '../view.js';

@@ -1,7 +1,7 @@
 // Counters of what this instance wrote, so that a sum over instances counts each entry once.
 import { Counter, Histogram, type Registry } from 'prom-client';
 import { toUsd } from '../../protocol/units.js';
-import type { Instance } from '../handlers/handler.js';
+import type { Instance } from '../instance.js';
 
 const LAG_BUCKETS_S = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10];
 

@@ -1,7 +1,7 @@
 // Whether an instance can serve, and how far its view is behind.
 import pTimeout from 'p-timeout';
 import { messageOf } from '../../protocol/errors.js';
-import type { Instance } from '../handlers/handler.js';
+import type { Instance } from '../instance.js';
 
 const TIMEOUT_MS = 1000;
 

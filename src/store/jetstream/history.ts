@@ -164,7 +164,7 @@ export class JetStreamHistory implements History {
       events.revision(revision);
     };
     const run = async (): Promise<void> => {
-      const patienceMs = this.bucket.config.num_replicas > 1 ? DEPOSED_LEADER_MS : 0;
+      const graceMs = this.bucket.config.num_replicas > 1 ? DEPOSED_LEADER_MS : 0;
       let lostSince: number | undefined;
       while (!stopped) {
         const { loss, failure } = await this.discontinuity(last).then(
@@ -174,7 +174,7 @@ export class JetStreamHistory implements History {
         if (stopped) return;
         events.trouble(loss ?? failure);
         lostSince = loss === undefined ? undefined : (lostSince ?? performance.now());
-        if (lostSince !== undefined && performance.now() - lostSince >= patienceMs) return events.lost?.();
+        if (lostSince !== undefined && performance.now() - lostSince >= graceMs) return events.lost?.();
         if ((loss ?? failure) === undefined && this.bucket.jetStream.connected) {
           feed = openFeed(this.bucket, '>', last?.revision ?? 0, receive);
           await feed.ended;

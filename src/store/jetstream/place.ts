@@ -1,13 +1,14 @@
 // Requests cross a leaf node's link, and JetStream's do not. So two instances could share a namespace's requests and
 // store them in different places. They ask each other where their history is.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { JetStreamApiCodes, JetStreamApiError } from '@nats-io/jetstream';
+import { JetStreamApiCodes } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { linkOf } from '../../link/link.js';
 import { invalid } from '../../protocol/errors.js';
 import { placeSubject } from '../../protocol/subjects.js';
 import { jsonOf } from '../../protocol/text.js';
 import { JetStream } from './connection.js';
+import { codeOf } from './create.js';
 import { PLANS, streamOf } from './provision.js';
 
 const ASK_MS = 1000;
@@ -23,8 +24,7 @@ async function placeOf(jetStream: JetStream, namespace: string): Promise<Place> 
     streams.info(streamOf(PLANS.history(namespace).name)).then(
       (info) => info.created,
       (error: unknown) => {
-        if (error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)
-          return undefined;
+        if (codeOf(error) === JetStreamApiCodes.StreamNotFound) return undefined;
         throw error;
       },
     ),

@@ -21,10 +21,10 @@ BEGIN ATOMIC
       count(*) FILTER (WHERE redone AND outcome = 'failed' AND NOT by_lander),
       count(*) FILTER (WHERE redone AND outcome = 'blocked'),
       count(*) FILTER (WHERE redone AND outcome = 'done'),
-      CASE WHEN band IS NOT NULL THEN min(crowd) END,
+      CASE WHEN band IS NOT NULL THEN min(claims_then) END,
       count(*) FILTER (WHERE redone AND by_lander)
     FROM (
-      SELECT a.item, a.outcome, a.live_claims AS crowd, a.number < max(a.number) OVER (PARTITION BY a.item) AS redone,
+      SELECT a.item, a.outcome, a.live_claims AS claims_then, a.number < max(a.number) OVER (PARTITION BY a.item) AS redone,
         coalesce(a.sent_back, 'review') <> 'review' AS by_lander,
         CASE
           WHEN steps IS NULL OR low = high THEN a.live_claims::text

@@ -1,6 +1,7 @@
 import type { Schemas } from '../../schemas.js';
 
-// The release before could read no entry about landing, caps, stops or traces, so the defaults will do until the projector has written the rows again.
+// Release 0.1.0 could read no entry about landing, caps, stops or traces. So for its rows the defaults will do, until
+// the projector has written them again.
 export const tables = ({ views, store }: Schemas): string => `
 -- needs has the rows of attention that are about the whole board, or about a merge.
 -- erasures is part of the checkpoint. It is null for the rows that are there, so the projector writes them all again.

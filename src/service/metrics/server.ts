@@ -4,17 +4,17 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import pTimeout from 'p-timeout';
-import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { invalid, messageOf, SHARES } from '../protocol/errors.js';
-import { VERSION } from '../version.js';
-import type { Instance } from './handlers/handler.js';
-import { boardGauges, refreshStalls } from './metrics/boards.js';
-import { countEntries } from './metrics/entries.js';
-import { HealthCheck } from './metrics/health.js';
-import type { Observer } from './requests.js';
+import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import { invalid, messageOf } from '../../protocol/errors.js';
+import { VERSION } from '../../version.js';
+import type { Instance } from '../instance.js';
+import type { Observer } from '../requests.js';
+import { boardGauges, refreshStalls } from './boards.js';
+import { countEntries } from './entries.js';
+import { HealthCheck } from './health.js';
+import { observeRequests } from './requests.js';
 
 const DEFAULT_HOST = '127.0.0.1';
-const LATENCY_BUCKETS_S = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60];
 const MOST_CONNECTIONS = 100;
 const REFRESH_MS = 1000;
 
@@ -33,31 +33,6 @@ export interface Metrics {
 }
 
 type Answer = [status: number, body: string, contentType?: string];
-
-function observeRequests(registry: Registry): Observer {
-  const shared = { labelNames: ['verb', 'code'], registers: [registry] };
-  const requests = new Counter({ name: 'workboard_requests_total', help: 'Requests answered.', ...shared });
-  const latency = new Histogram({
-    name: 'workboard_request_duration_seconds',
-    help: 'From a request to its reply, with any wait that it asked for.',
-    buckets: LATENCY_BUCKETS_S,
-    ...shared,
-  });
-  const refusals = new Counter({
-    name: 'workboard_share_refusals_total',
-    help: "Requests refused because they were past their actor's share.",
-    labelNames: ['share'],
-    registers: [registry],
-  });
-  // A series that begins at 1 shows no increase.
-  for (const share of SHARES) refusals.inc({ share }, 0);
-  return (verb, error, seconds) => {
-    const code = error?.code ?? 'OK';
-    if (error?.details.share) refusals.inc({ share: error.details.share });
-    requests.inc({ verb, code });
-    latency.observe({ verb, code }, seconds);
-  };
-}
 
 function describeProcess(registry: Registry, version: string): void {
   const help = 'The version of the service.';

@@ -3,20 +3,19 @@
 import type { Logger } from 'pino';
 import type { Entry } from '../board/events.js';
 import { AnchorFile } from '../journal/anchor.js';
-import { type Head, SERVICE_ACTOR } from '../log/envelope.js';
+import type { Head } from '../log/envelope.js';
 import { lossAgainst } from '../log/verify.js';
 import { messageOf, WorkboardError } from '../protocol/errors.js';
 import { readAtStart } from '../store/retry.js';
 import type { History } from '../store/store.js';
-import { acceptBaseLoss, acceptLoss } from './handlers/accept-loss.js';
-import type { Instance } from './handlers/handler.js';
+import type { Instance } from './instance.js';
 import { LiveBoard } from './live-board.js';
 import { LogReading } from './log-reading.js';
 
 const WRITE_EVERY_MS = 200;
 
 /** What is lost, by board. */
-type Losses = Map<string, string>;
+export type Losses = Map<string, string>;
 
 async function inspect(
   history: History,
@@ -64,7 +63,7 @@ async function holdAgainstStore(
 }
 
 /** To be called before the view starts. Throws if the history falls short of the anchor. */
-export async function keepAnchor(
+export async function keepFileAnchor(
   instance: Instance,
   options: { path: string; namespace: string; acceptLoss: boolean | undefined },
   log: Logger,
@@ -111,31 +110,4 @@ export async function keepAnchor(
       await write();
     },
   };
-}
-
-/** `serve --accept-loss`, once the view has started. `losses` are those that the anchor file showed. */
-export async function acceptAllLosses(
-  instance: Instance,
-  losses: Losses | undefined,
-  log: Logger,
-): Promise<void> {
-  let hasAccepted = false;
-  for (const board of new Set([...instance.view.boards.listings.keys(), ...(losses?.keys() ?? [])])) {
-    const found = await instance.view.boards.reread(board);
-    if (found.phase === 'restoring' || found.obstacle !== undefined || (found.served && !losses?.has(board)))
-      continue;
-    const call = { verb: 'accept-loss', actor: SERVICE_ACTOR, board, request: {} } as const;
-    const { lost } = await acceptLoss(instance, call, losses?.get(board));
-    log.warn({ board, lost }, 'accepted the loss of history, and paused the board');
-    hasAccepted = true;
-  }
-  for (const base of [...instance.view.bases.listings.keys()]) {
-    const found = await instance.view.bases.reread(base);
-    if (found.findings.length === 0 || found.restoring || found.obstacle !== undefined) continue;
-    const call = { verb: 'kb-accept-loss', actor: SERVICE_ACTOR, board: base, request: {} } as const;
-    log.warn({ base, lost: (await acceptBaseLoss(instance, call)).lost }, 'accepted the loss of history');
-    hasAccepted = true;
-  }
-  if (!hasAccepted)
-    log.warn('there is no loss to accept; leave --accept-loss out, or it will hide the next one');
 }
