@@ -304,6 +304,36 @@ test('an open item follows its entry when that loses a hold, grows, or is ticked
   expect((await work()).sort()).toEqual(['Pack', 'Ship by rail']);
 });
 
+describe('without --prune', () => {
+  const all = 'id,title,after,done\na,A,,\nb,B,a,\nc,C,,\nd,D,,';
+  const shrunk = 'id,title,after,done\na,A,,yes\nb,B,a,';
+
+  test('what is ticked or taken out does not run, until it is back or a person reopens it', async () => {
+    const { sim, post, work } = await board();
+    await post(all);
+    await post(shrunk);
+    expect(await work()).toEqual(['B']);
+    await sim.send('boss', 'reopen', { item: 'c' });
+    expect((await post(shrunk)).change).toEqual([]);
+    expect(await work()).toEqual(['C']);
+    await post(all);
+    expect((await work()).sort()).toEqual(['A', 'D']);
+  });
+
+  test.for([
+    [undefined, ['A', 'Z']],
+    ['finished', ['Z']],
+  ] as const)(
+    'a list that is all new is a further batch for post, and not for run: %s',
+    async ([prune, titles]) => {
+      const { post, work } = await board();
+      await post('id,title\na,A');
+      await post('id,title\nz,Z', { prune });
+      expect(await work()).toEqual(titles);
+    },
+  );
+});
+
 test('an empty list prunes nothing', async () => {
   const { post } = await board();
   await post('a\nb');

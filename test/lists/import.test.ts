@@ -100,8 +100,8 @@ describe('post --file', () => {
     const s = await importer('id,title,after', 'a,A,', 'b,B,a', 'c,C,');
     await s.client.post(s.board, { items: [{ id: 'found', title: 'by a worker' }] });
     const shrunk = ['id,title,after,done', 'a,A,,yes', 'b,B,a,'];
-    expect((await s.post(shrunk)).stderr).toContain('a is finished in the list but open on the board');
-    expect(await s.counts()).toMatchObject({ open: 4 });
+    expect((await s.post(shrunk)).stderr).toContain('a is finished in the list, and is held back');
+    expect(await s.counts()).toMatchObject({ open: 2, parked: 2 });
 
     expect((await s.post(shrunk, '--prune', '--json')).reply.withdrawn.map(({ id }) => id)).toEqual([
       'a',

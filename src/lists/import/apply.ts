@@ -4,9 +4,10 @@ import { listItems, pages } from '../../client/pages.js';
 import { hasCode } from '../../protocol/errors.js';
 import { LIMITS } from '../../protocol/limits.js';
 import type { Change } from './changes.js';
-import { Contents, type KnownItem } from './known.js';
+import { ItemHistories, type KnownItem } from './known.js';
+import type { ItemReason } from './leftovers.js';
 import { newImportOp } from './origin.js';
-import type { ItemReason, Plan } from './plan.js';
+import type { Plan } from './plan.js';
 
 const WRITES_AT_ONCE = 32;
 
@@ -14,11 +15,11 @@ const WRITES_AT_ONCE = 32;
 export async function readKnown(client: Client, board: string): Promise<Map<string, KnownItem>> {
   const briefs = [];
   for await (const brief of listItems(client, board)) briefs.push(brief);
-  const contents = new Contents();
+  const histories = new ItemHistories();
   for await (const { entries } of pages((cursor) => client.history(board, { limit: LIMITS.page, cursor }))) {
-    for (const entry of entries) contents.add(entry);
+    for (const entry of entries) histories.add(entry);
   }
-  return new Map(briefs.map((brief) => [brief.id, contents.known(brief)]));
+  return new Map(briefs.map((brief) => [brief.id, histories.known(brief)]));
 }
 
 export function writesIn({ post, change, withdraw }: Plan): number {

@@ -39,7 +39,7 @@ export function isUnclaimed({ state }: KnownItem): boolean {
 }
 
 /** Folds a board's history into the content of its items. */
-export class Contents {
+export class ItemHistories {
   readonly #items = new Map<string, Past>();
   readonly #texts = new Map<unknown, string>();
   readonly #origins = new Map<string | null, Origin | undefined>();

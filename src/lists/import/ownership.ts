@@ -28,7 +28,8 @@ export function overlapWith({ outline: { entries } }: WorkList): (items: readonl
 export function ownershipOf(list: WorkList, known: Known, keys: readonly string[]): Ownership {
   const ownership: Ownership = { own: new Set(), related: new Set() };
   const { entries } = list.outline;
-  let [overlap, names]: [ReturnType<typeof overlapWith>?, Set<string | undefined>?] = [];
+  let overlap: ReturnType<typeof overlapWith> | undefined;
+  let names: Set<string | undefined> | undefined;
   for (const [origin, items] of groupBy(known, ([, item]) => item.origin?.id)) {
     const theirs = items[0]?.[1].origin?.keys ?? [];
     let [isOwn, isRelated] = [theirs.some((key) => keys.includes(key)), true];

@@ -5,12 +5,8 @@ import { type ItemAtLine, orderOrRefuse } from '../items.js';
 import { Problems } from '../problems.js';
 import { type Change, changeOf, changesWork } from './changes.js';
 import { isUnclaimed, type Known, type KnownItem, relinked } from './known.js';
+import { type ItemReason, leftoversOf } from './leftovers.js';
 import type { MatchedList, MatchOptions } from './match.js';
-
-export interface ItemReason {
-  id: string;
-  why: string;
-}
 
 export interface Plan {
   post: ItemAtLine['item'][];
@@ -36,18 +32,21 @@ const STATE_WORDS: Record<string, string> = { review: 'in review', landing: 'wai
 export function planImport(list: MatchedList, board: Known, options: PlanOptions): Plan {
   const problems = new Problems(options.name);
   const listed = new Set(list.items.map(({ item }) => item.id));
-  const withdraw = leftovers(list, listed, board, options, problems);
+  const changeable = new Map([...board].filter(([, known]) => !obstacleTo(known, options)));
+  const { withdraw, hold } = leftoversOf(list, changeable, options.prune, problems);
   const withdrawn = new Set(withdraw.map(({ id }) => id));
   const finished = new Set(list.finished);
-  // A link to an entry that is ticked stays while its item does, and an export may lack a link that still holds.
+  const held = new Set(hold.map(({ id }) => id));
+  // A link to a ticked entry stays while its item may yet be done, and an export may lack a link that still holds.
   const mayUnlink = (id: string): boolean => {
     const state = withdrawn.has(id) ? 'withdrawn' : board.get(id)?.state;
     if (listed.has(id) || state === 'withdrawn') return true;
-    return !finished.has(id) && !list.isExport && state !== 'done';
+    if (finished.has(id)) return held.has(id) || board.get(id)?.now.hold !== undefined;
+    return !list.isExport && state !== 'done';
   };
   const plan: Omit<Plan, 'warnings'> = {
     post: [],
-    change: [],
+    change: hold,
     withdraw,
     left: [],
     unchanged: 0,
@@ -80,33 +79,6 @@ function obstacleTo(known: KnownItem, { mayChange }: PlanOptions): string | unde
   return mayChange(known.posted_by)
     ? undefined
     : `only ${known.posted_by} or the board's opener may change it`;
-}
-
-/** Unfinished items of the board that the list no longer wants done. */
-function leftovers(
-  list: MatchedList,
-  listed: ReadonlySet<string>,
-  board: Known,
-  options: PlanOptions,
-  problems: Problems,
-): ItemReason[] {
-  const finished = new Set(list.finished);
-  const withdraw: ItemReason[] = [];
-  // An empty list is more likely a command that failed than the end of all work.
-  for (const [id, known] of list.outline.entries.length === 0 ? [] : board) {
-    if (listed.has(id) || obstacleTo(known, options)) continue;
-    const ticked = finished.has(id);
-    if (!ticked && !list.own.has(id)) continue;
-    const why = ticked ? 'finished in the list' : 'no longer in the list';
-    if (options.prune === 'all' || (ticked && options.prune)) withdraw.push({ id, why });
-    else
-      problems.warn(
-        `items ${why}`,
-        undefined,
-        `${id} is ${why} but ${known.state} on the board; --prune withdraws it`,
-      );
-  }
-  return withdraw;
 }
 
 function withKnownTargets(

@@ -1,7 +1,7 @@
 // The order in which a list's items can run, if each takes as long as the others.
 import type { ItemAtLine } from '../items.js';
 import type { Known } from './known.js';
-import type { ItemReason } from './plan.js';
+import type { ItemReason } from './leftovers.js';
 
 export interface Waves {
   /** The items of one wave wait only for those of earlier ones. */
