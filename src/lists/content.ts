@@ -25,10 +25,7 @@ export class Contents {
   readonly #pieces = new Map<string, { text: string; bytes: number }[]>();
   readonly #ofParent = new Map<Entry, string>();
 
-  constructor(
-    private readonly reading: Reading,
-    private readonly isExport: boolean,
-  ) {}
+  constructor(private readonly reading: Reading) {}
 
   /** `ancestors` come nearest first. */
   of(entry: Entry, ancestors: readonly Entry[]): Content {
@@ -42,7 +39,7 @@ export class Contents {
     const fields = Object.entries({
       title,
       detail: this.#fitDetail(detail, entry),
-      data: this.isExport ? this.#fitData(entry) : entry.data,
+      data: this.#fitData(entry),
       component,
       needs: needs?.length ? needs : undefined,
       touches: touches?.length ? touches : undefined,
@@ -121,7 +118,7 @@ export class Contents {
     return pieces;
   }
 
-  /** An export cannot be mended by hand, so its largest fields are left out until the rest fit. */
+  /** The largest fields are left out until the rest fit. */
   #fitData(entry: Entry): unknown {
     const { data } = entry;
     if (!isObject(data)) return data;
@@ -137,8 +134,8 @@ export class Contents {
       dropped.add(key);
       excess -= bytes;
     }
-    const message = `data holds ${LIMITS.textBytes / KIB} KiB, so these are left out: ${quoteAll([...dropped])}`;
-    this.reading.problems.warn('entries with data left out', entry, message);
+    const what = `the data of ${entry.id}, with ${quoteAll([...dropped])},`;
+    this.#cutOrRefuse(entry, what, LIMITS.textBytes);
     return Object.fromEntries(Object.entries(data).filter(([key]) => !dropped.has(key)));
   }
 

@@ -55,6 +55,8 @@ export interface Entry extends Place {
   /** Its own box or status says that it is unfinished, whatever its heading says. */
   saysOpen?: boolean;
   hold?: Hold;
+  /** Its status, if that says that someone has begun it. */
+  startedAs?: string;
   /** It only gathers its parts, and is no work itself. */
   isGroup?: boolean;
   /** The headings and outer boxes that tell it from another entry with the same title. */

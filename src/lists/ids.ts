@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { quote } from '../protocol/text.js';
 import type { Entry } from './entry.js';
-import { groupBy } from './groups.js';
+import { addTo, groupBy } from './groups.js';
 import type { Problems } from './problems.js';
 
 const SLUG_CHARS = 24;
@@ -53,19 +53,15 @@ export function identify(entries: Entry[], problems: Problems): Map<string, Iden
 function derive(key: string, group: Entry[], problems: Problems): void {
   const contents = group.length === 1 ? [''] : group.map(contentOf);
   const differ = contents.some((content) => content !== contents[0]);
-  const counts = new Map<string, number>();
+  const twins = new Map<string, Entry[]>();
   for (const [index, entry] of group.entries()) {
     const id = `${slug(entry.title)}-${hash(differ ? key + contents[index] : key)}`;
-    const count = (counts.get(id) ?? 0) + 1;
-    counts.set(id, count);
+    addTo(twins, id, entry);
+    const { length: count, 0: first } = twins.get(id) as Entry[];
     entry.id = count === 1 ? id : `${id}-${count}`;
     entry.isDerived = true;
-    if (index === 0 || entry.finished || entry.isGroup) continue;
-    problems.warn(
-      'repeated titles',
-      entry,
-      `the same title as line ${group[0]?.line}; it is an item of its own`,
-    );
+    if (count === 1 || entry.finished || entry.isGroup) continue;
+    problems.warn('repeated entries', entry, `the same as line ${first?.line}; it is an item of its own`);
   }
 }
 

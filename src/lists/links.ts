@@ -34,7 +34,7 @@ export function resolveLinks(
   isExport: boolean,
   reading: Reading,
 ): Graph {
-  const { problems } = reading;
+  const { options, problems } = reading;
   const names = new Names(byId, problems);
   const ordered = new Set(sequences.flatMap((steps) => (steps.length > 1 ? steps.flat() : [])));
   const graph: Graph = { after: new Map(), parents: new Map(), parts: new Map(), origins: new Map() };
@@ -64,7 +64,8 @@ export function resolveLinks(
       if (typeof waiting === 'object') addTo(graph.after, waiting, entry);
       else if (!entry.finished) {
         const message = `it blocks ${quote(waiting)}, which is not in the file and will not wait for it`;
-        problems.warn('links that leave the file', entry, message);
+        if (isExport || options.ignoreMissing) problems.warn('links that leave the file', entry, message);
+        else problems.doubt(entry, `${message}; mend the name, or pass --ignore-missing`);
       }
     }
   }

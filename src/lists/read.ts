@@ -6,7 +6,7 @@ import { identify } from './ids.js';
 import { type ItemAtLine, itemsOf, NO_BOARD, type Outline } from './items.js';
 import { ancestorsOf, resolveLinks } from './links.js';
 import { Problems } from './problems.js';
-import { requireKnownMeanings } from './statuses.js';
+import { requireKnownMeanings, settleStarted } from './statuses.js';
 import type { ListInput } from './syntax/detect.js';
 
 export const MAX_LIST_BYTES = 256 * 1024 * 1024;
@@ -39,10 +39,11 @@ export function readWorkList(input: ListInput, options: ReadOptions = {}): WorkL
     problems.doubt(undefined, 'it has no entries; if that is right, pass --allow-empty');
   problems.throwDoubts();
 
-  checkMissingIds(read, isExport, problems);
+  settleStarted(read, hasToolIds, reading);
+  if (isExport) requireIds(read, problems);
   const byId = identify(read, problems);
   const graph = resolveLinks(byId, sequences, isExport, reading);
-  const [contents, made] = [new Contents(reading, isExport), new Map<Entry, Content>()];
+  const [contents, made] = [new Contents(reading), new Map<Entry, Content>()];
   const contentOf = (entry: Entry): Content => {
     const content = made.get(entry) ?? contents.of(entry, ancestorsOf(graph, entry));
     made.set(entry, content);
@@ -56,15 +57,12 @@ export function readWorkList(input: ListInput, options: ReadOptions = {}): WorkL
   return { format, isExport, hasToolIds, outline, items, finished, warnings: problems.warnings() };
 }
 
-/** Among rows with ids, one without is often no work at all, but a note under the table. */
-function checkMissingIds(entries: Entry[], isExport: boolean, problems: Problems): void {
-  // Markdown gives an id only to the lines that need one.
-  const rows = entries.filter(({ isGroup, scope }) => !isGroup && scope === undefined);
-  if (rows.every(({ id }) => id === undefined)) return;
-  for (const entry of rows) {
-    if (entry.id !== undefined || entry.title === '') continue;
-    const message = `${quote(entry.title)} has no id, unlike other entries`;
-    if (isExport) throw problems.error(entry, `${message}; give it one, or remove it`);
-    problems.warn('entries without an id', entry, `${message}; it gets one from its title`);
-  }
+/** Among an export's rows, one without an id is no work, but a note that someone has added. */
+function requireIds(entries: readonly Entry[], problems: Problems): void {
+  const stray = entries.find(({ id, title }) => id === undefined && title !== '');
+  if (stray && entries.some(({ id }) => id !== undefined))
+    throw problems.error(
+      stray,
+      `${quote(stray.title)} has no id, unlike other entries; give it one, or remove it`,
+    );
 }

@@ -91,17 +91,31 @@ export function applyMeaning(entry: Entry, meaning: Meaning, why: string): void 
   else if (meaning !== 'todo' && meaning !== 'started') entry.hold ??= { kind: meaning, why };
 }
 
-/** The same from the status itself. Work that someone has started is still to do. */
+/** The same from the status itself. */
 export function applyStatus(entry: Entry, status: string, reading: Reading): Meaning | undefined {
   const meaning = meaningOf(status, reading.options);
   if (meaning) applyMeaning(entry, meaning, `its status is ${quote(withoutMarkup(status))}`);
   if (entry.finished) return meaning;
   if (!meaning) doubtStatus(status, entry, reading);
-  if (meaning === 'started') {
-    const message = `${quote(status)} is read as work to do; if someone is at it, pass --status ${shellWord(`${oneLine(status, 80)}=held`)}`;
-    reading.problems.warn('entries that are under way', entry, message);
-  }
+  if (meaning === 'started') entry.startedAs = status;
   return meaning;
+}
+
+/**
+ * In a tracker, someone else is at such work. In a plan it is more often an attempt that broke off, or the mark
+ * of the very agent that has the item.
+ */
+export function settleStarted(entries: readonly Entry[], isTracker: boolean, { problems }: Reading): void {
+  for (const entry of entries) {
+    const { startedAs: status, finished, hold } = entry;
+    if (status === undefined || finished || hold) continue;
+    if (isTracker) applyMeaning(entry, 'alone', `its status is ${quote(status)}`);
+    else {
+      const flag = `--status ${shellWord(`${oneLine(status, 80)}=held`)}`;
+      const message = `${quote(status)} is read as work to do; if someone is at it, pass ${flag}`;
+      problems.warn('entries that are under way', entry, message);
+    }
+  }
 }
 
 /** For a column such as `Done` or `Archived`, which may also hold the date it happened. */

@@ -63,13 +63,13 @@ describe('Markdown', () => {
         },
       ],
       finished: ['fix-the-crash-xd21qg48', 'move-the-errors-qcra3o3v'],
-      warnings: ['the list, line 25: a bullet with no box is read as text; write [ ] if it is work'],
+      warnings: [],
     });
   });
 
   it.each([
     ['any marker', '+ [ ] a\n\n1) [ ] b'],
-    ['boxes typed loosely', '-[ ] a\n- [] b\n- [ x] c\n- [-] d'],
+    ['boxes typed loosely', '-[ ] a\n- [] b\n- [ x] c'],
     ['no-break spaces', '-\u00a0[\u00a0]\u00a0a\n- [ ] b'],
     ['an indented list', '# T\n\n    - [ ] a\n    - [ ] b'],
     ['a child under a tab', '- [ ] b\n\t- [ ] a'],
@@ -86,15 +86,39 @@ describe('Markdown', () => {
     expect(titles(text)).toEqual(['a', 'b']);
   });
 
-  it('loses no box with another mark, and says how it read each', () => {
-    const list = read('- [/] a\n- [*] b\n- [✔️] c\n- [~] d\n- [1] a footnote\n- [x] e');
-    expect([list.items.map(({ item }) => item.title), list.finished.length]).toEqual([['a', 'b'], 3]);
-    expect(list.warnings).toEqual([
-      'the list, line 5: a bullet with no box is read as text; write [ ] if it is work',
-      'the list, line 1: [/] is read as work still to do',
-      'the list, line 2: [*] is read as work still to do',
-      "the list, line 4: [~] is read as cancelled, and skipped; if it is still to do, pass --status '[~]=todo'",
+  it.each(['[-]', '[~]', '[*]'])('neither runs nor skips %s until it is told what that means', (mark) => {
+    const text = `- [/] a\n- ${mark} b\n- [✔️] c`;
+    expect(() => read(text)).toThrow(`line 2: the status "${mark}" has no known meaning`);
+    expect(['todo', 'done'].map((meaning) => titles(text, { statuses: { [mark]: meaning } }))).toEqual([
+      ['a', 'b'],
+      ['a'],
     ]);
+  });
+
+  it.each([
+    ['- [ ] a\n- b', 'line 2: "b" has no box'],
+    ['- [ ] a\n  More.\n- b', 'line 3: "b" has no box'],
+    ['- [ ] T001 a\n- T002 b', 'line 2: "T002 b" has no box'],
+    ['- [ ] a\n- [ ]\n  b', 'line 2: this box has text but no title'],
+    [
+      '# Log in\n- Add the form\n## Acceptance criteria\n- [ ] It works',
+      'line 4: the only boxes are criteria',
+    ],
+    ['## Set-up\n- [ ] Install it\n## Task 1: a', 'line 2: this box stands above the first task'],
+  ])('refuses what may be work, and would be no item: %j', (text, message) => {
+    expect(() => read(text)).toThrow(message);
+  });
+
+  it.each([
+    ['- [ ] a\n- b', 'markdown'],
+    ['- [ ] a\n- Note: b\n\n- [ ]', undefined],
+    ['- [ ] 1. a\n- b', undefined],
+    ['## Set-up\n- [ ] b\n## Task 1: a', 'superpowers'],
+    ['## Goals\n- [ ] b\n## Task 1: a', undefined],
+  ])('keeps b as text in %j', (text, format) => {
+    const [item, ...others] = items(text, { format });
+    expect(others).toEqual([]);
+    expect([item!.detail, item!.shared].join()).toMatch(/ b\b/);
   });
 
   it('gives the same items for a list that a tool printed in colour', () => {
@@ -120,7 +144,42 @@ describe('Markdown', () => {
   });
 });
 
+describe('bullets without boxes', () => {
+  it.each([
+    ['- a\n- b', 'plan.md'],
+    ['# Garden\n\nBe gentle.\n\n- a\n- b', 'plan.md'],
+    ['# Todo\n## Beds\n- a\n## Shed\n- b', 'plan.md'],
+    ['# Garden\n## Beds\n- a\n## Shed\n- b', 'docs/TODO.md'],
+    ['# Garden\n## Notes\n- x\n## Tasks\n- a\n- b\n## Acceptance criteria\n- y\n## Done\n- z', 'plan.md'],
+  ])('are the tasks of %j', (text, name) => {
+    expect([titles(text, { name }), read(text, { name }).warnings]).toEqual([['a', 'b'], []]);
+  });
+
+  it.each([
+    ['# Shed\n## Summary\n- x\n## Walls\n- a\n## Roof\n- b', 'line 5', 'Walls'],
+    ['# Shed\n## Features\n- a\n- b\n## Licence\nFree.', 'line 3', 'Features'],
+    ['# Design rules\n- a\n- b', 'line 2', 'Design rules'],
+    ['# Todo\n## Tasks\n- a\n## Design principles\n- b', 'line 5', 'Design principles'],
+    ['## Tasks\n- a\n\nSoon.\n## Bugs\n- b', 'line 6', 'Bugs'],
+  ])('are refused in %j, until the format is named', (text, line, heading) => {
+    expect(() => read(text)).toThrow(
+      new RegExp(`${line}: .*under "${heading}" may be no tasks.*--format markdown`),
+    );
+    expect(titles(text, { format: 'markdown' })).toEqual(['a', 'b']);
+  });
+});
+
 describe('plain text', () => {
+  it.each([
+    ['Here is the plan:\n- a\n- b', 'line 2: only some of the lines are bullets', 3],
+    ['# Why\n\nIt is slow, and\nit is large.', 'line 4: this reads as a text', 2],
+    ['a\n# Done\nb', 'line 3: the comment above this line', 2],
+    ['# On hold:\na', 'line 2: the comment above this line', 1],
+  ])('is refused for %j, until the format is named', (text, message, count) => {
+    expect(() => read(text, { name: 'plan.md' })).toThrow(message);
+    expect(titles(text, { format: 'text' })).toHaveLength(count);
+  });
+
   it.each([
     ['Check the links', 'Rename id, title, and name', 'Fix a, b'],
     ['Rename id, title, and name', 'Fix a, b, and c'],

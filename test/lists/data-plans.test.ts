@@ -123,6 +123,7 @@ describe('YAML', () => {
     ['tasks:\n  - title: a\n   id: 1', 'line 3: not valid YAML'],
     ['- title: a\n  title: b', 'line 2: not valid YAML'],
     ['- title: Fix #12 at last', 'line 1: YAML takes the rest of this line'],
+    ['- title: a\n  notes: As in #12', 'line 2: YAML takes the rest of this line'],
     [lines(...bomb), 'its aliases stand for too much text'],
   ])('is refused: %#', (text, message) => {
     expect(() => read(text, { name: 't.yml' })).toThrow(message);
@@ -259,6 +260,9 @@ describe('a file for each task', () => {
   });
 
   it('is named in a refusal', () => {
+    expect(() => read({ 'a.md': 'a', 'b.rst': '' }, { name: 'tasks' })).toThrow(
+      'tasks/b.rst: this may be a task',
+    );
     expect(() => read({ 'a.md': task('a', 'Fertig') }, { name: 'tasks' })).toThrow(
       'tasks/a.md, line 1: the status "Fertig"',
     );
@@ -336,6 +340,12 @@ describe('a table', () => {
       new RegExp(`line 3: the column "${column}" seems to hold links.*--map '?after=`),
     );
     expect(waves(text, { map: { ignore: column } })).toBe('k-1 k-2');
+  });
+
+  it('refuses a misspelt entry that is to wait for another', () => {
+    const [text, map] = ['id,title,then\nbuild,A,shpi\nship,B,', { blocks: 'then' }];
+    expect(() => read(text, { map })).toThrow(/line 2: it blocks "shpi".*--ignore-missing/);
+    expect(waves(text, { map, ignoreMissing: true })).toBe('build ship');
   });
 
   it('takes no other column for links', () => {

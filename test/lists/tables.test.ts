@@ -142,6 +142,8 @@ describe('a spreadsheet', () => {
       'the list, line 4: left out as a row of totals: "Total, 8"',
     ]);
     expect(titles(`${clean}\n10003,Total,,1`)).toContain('Total');
+    expect(titles(`${clean}\n,Count the users,,1`)).toContain('Count the users');
+    expect(titles('id,title,detail\na,A,\n,Report,Sum up the findings')).toEqual(['A', 'Report']);
   });
 
   it('splits a list of ids that only looks like one number', () => {

@@ -308,6 +308,15 @@ describe('Jira', () => {
     expect(items(text)[1]!.detail).toBe('## Comment\n\n- One\n- Two');
   });
 
+  it('holds back what someone has begun, as no plan does', () => {
+    const text =
+      'Summary,Issue key,Status,Status Category\na,A-1,In Progress,In Progress\nb,A-2,Building,In Progress';
+    expect(holds(text)).toEqual({ a: 'its status is "In Progress"', b: 'its status is "Building"' });
+    expect(Object.keys(holds(text, { statuses: { Building: 'todo' } }))).toEqual(['a']);
+    expect(holds(text, { statuses: { 'In Progress': 'todo' } })).toEqual({});
+    expect(waves('id,title,status\na,A,In Progress')).toBe('a');
+  });
+
   it('in another language is refused until its links and statuses are named', () => {
     const text = lines(
       'Titel,Schlüssel,Zustand,Eingehende Verknüpfung (Blocks)',
@@ -328,13 +337,13 @@ describe('Jira', () => {
 
   it('fits 2,261 filled columns into data, leaving out the largest', () => {
     const extra = Array.from({ length: 2258 }, (_, n) => `Custom field (Number ${n})`);
-    const list = read(
-      `Summary,Issue key,Log Work,${extra}\nWide,W-1,${'x'.repeat(9000)},${extra.map(() => 'é')}`,
-    );
+    const text = `Summary,Issue key,Log Work,${extra}\nWide,W-1,${'x'.repeat(9000)},${extra.map(() => 'é')}`;
+    expect(() => read(text)).toThrow(/line 2: the data of W-1, with "Log Work", .*--cut-details/);
+    const list = read(text, { cutDetails: true });
     const { data } = list.items[0]!.item;
     expect(Buffer.byteLength(JSON.stringify(data))).toBeGreaterThan(32_700);
     expect(Buffer.byteLength(JSON.stringify(data))).toBeLessThanOrEqual(32_768);
-    expect(list.warnings).toEqual([expect.stringContaining('left out: "Log Work", ')]);
+    expect(list.warnings).toEqual([expect.stringContaining('with "Log Work", ')]);
   });
 });
 
@@ -356,9 +365,8 @@ it('reads Linear, without its formula guards', () => {
 
 it('does not take a note under the table for work in silence', () => {
   expect(() => read('Summary,Issue key\na,A-1\nAs of May,')).toThrow('line 3: "As of May" has no id');
-  expect(read('title,id\na,A-1\nAs of May,').warnings).toEqual([
-    expect.stringContaining('line 3: "As of May" has no id'),
-  ]);
+  expect(() => read('title,id\na,A-1\nAs of May,')).toThrow('line 3: "As of May" has no id');
+  expect(ids('title,id,after\na,A-1,\nb,,A-1')).toHaveLength(2);
 });
 
 it('finds a Jira parent by its number, as a spreadsheet has grouped that', () => {

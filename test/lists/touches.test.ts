@@ -38,13 +38,13 @@ describe('touches in a list', () => {
     ]);
   });
 
-  test('is split at spaces only with a warning, and may be empty', () => {
-    const text = 'id,title,touches\na,A,src db:staging\nb,B,\nc,C,n/a';
-    expect(items(text).map(({ touches }) => touches)).toEqual([['src', 'db:staging'], undefined, undefined]);
-    expect(read(text).warnings).toEqual([expect.stringMatching(/line 2: .*is read as 2 paths/)]);
+  test('may be empty', () => {
+    const text = 'id,title,touches\na,A,db:staging\nb,B,\nc,C,n/a';
+    expect(items(text).map(({ touches }) => touches)).toEqual([['db:staging'], undefined, undefined]);
   });
 
   test.for([
+    ['docs/My Guide.md', 'one path or several'],
     ['src/*.ts', 'not a pattern'],
     ['/etc/hosts', "from the repository's root"],
     ['../other', "from the repository's root"],

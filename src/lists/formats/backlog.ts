@@ -31,22 +31,23 @@ export const backlog: Format<'folder'> = {
     !files.some(({ path }) => /^[^/]*\d[^/]*\.md$/.test(path)),
   read(files, { options, problems }) {
     const own = statusesOf(files, { options, problems });
+    // The first word that matches counts, so those of --status come first, and keep their meanings.
     const reading = {
       options: { ...options, statuses: { ...options.statuses, ...own, ...options.statuses } },
       problems,
     };
-    const read = (folder: string, told = problems): ReturnType<typeof readMarkdownTask>[] =>
+    const read = (folder: string, collector = problems): ReturnType<typeof readMarkdownTask>[] =>
       files
         .filter(
           ({ path }) => path.startsWith(`${folder}/`) && /\d/.test(stemOf(path)) && path.endsWith('.md'),
         )
-        .map((file) => readMarkdownTask(file, { ...reading, problems: told }));
+        .map((file) => readMarkdownTask(file, { ...reading, problems: collector }));
     const tasks = read('tasks');
     // What a past task says of its status no longer matters.
-    const unheard = new Problems('');
+    const discarded = new Problems('');
     // An archived task's id is free to be used again.
     const ids = new Set(tasks.map(({ id }) => id?.toLowerCase()));
-    const past = [...read('completed', unheard), ...read('archive/tasks', unheard)].filter(
+    const past = [...read('completed', discarded), ...read('archive/tasks', discarded)].filter(
       ({ id }) => !ids.has(id?.toLowerCase()),
     );
     for (const entry of past) entry.finished = true;

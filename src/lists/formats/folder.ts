@@ -14,6 +14,8 @@ import { readTaskFile } from './task-file.js';
 
 const SHARED_FILE = /(?:^|\/)(?:0+[-_])?(?:readme|index|overview|context|agents|claude)\.md$/i;
 const TEMPLATE = /(?:^|\/)_?(?:task[-_])?template\.\w+$/i;
+/** Text in a form that is not read. Unlike a picture, it may well be a task. */
+const UNREAD_TEXT = /\.(?:mdx|rst|adoc|asciidoc|org|text|toml|jsonl)$/i;
 const NUMBER_IN_NAME = /^(?:(?:task|step|phase|t)[-_]?)?(\d{1,4}(?:\.\d+)*)(?![\d]|-\d\d-)/i;
 
 export function stemOf(path: string): string {
@@ -78,8 +80,14 @@ export const folder: Format<'folder'> = {
     );
     const isTask = ({ path }: FolderFile): boolean =>
       !texts.has(path) && /\.(?:md|markdown|txt|json|ya?ml)$/i.test(path) && !TEMPLATE.test(path);
-    for (const file of files.filter((one) => !isTask(one) && !texts.has(one.path)))
-      within(file, reading).problems.warn('files that are left out', undefined, 'left out, as it is no task');
+    for (const file of files.filter((one) => !isTask(one) && !texts.has(one.path))) {
+      const { problems } = within(file, reading);
+      if (UNREAD_TEXT.test(file.path) && !TEMPLATE.test(file.path)) {
+        const advice = 'end its name in .md, .txt, .json or .yaml, or move it out of the folder';
+        throw problems.error(undefined, `this may be a task, in a form that is not read; ${advice}`);
+      }
+      problems.warn('files that are left out', undefined, 'left out, as it is no task');
+    }
     const tasks = files.filter(isTask);
     const objects = tasks.filter(({ path }) => /\.(?:json|ya?ml)$/i.test(path));
     const fromObjects = new Map(readObjects(objects, reading).map((entry, index) => [objects[index], entry]));

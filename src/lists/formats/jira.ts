@@ -42,6 +42,8 @@ export const jira: Format<'delimited'> = {
       // "On hold" and "In review" are in the category "In Progress".
       const status = String(row.cells.get(ownStatus) ?? '');
       const meaning = meaningOf(status, options);
+      if (givenMeaning(status, options)) entry.startedAs = undefined;
+      else if (entry.startedAs && status) entry.startedAs = status;
       if (meaning && (meaning !== 'done' || givenMeaning(status, options)))
         applyMeaning(entry, meaning, `its status is ${quote(status)}`);
     }

@@ -1,6 +1,7 @@
 // A plan with a heading for each task, as Superpowers writes it. The boxes under a heading are its steps.
 import type { Reading } from '../entry.js';
 import { boxesOf, boxTasks } from '../markdown/boxes.js';
+import { NOTES } from '../markdown/bullets.js';
 import { isCriterion, isUnder, warnOfCriteria } from '../markdown/criteria.js';
 import { entryFromLine } from '../markdown/fields.js';
 import { bareHeading, requireNoneHidden, type TaskHeading, taskHeadingsOf } from '../markdown/headings.js';
@@ -46,6 +47,14 @@ function applySteps({ entry, start, end }: Marked, boxes: readonly Bullet[], { p
   entry.boxLines?.push(...open.map((step) => step.start));
 }
 
+/** A box above the first task may be work to do first, or the same work summed up in other words. */
+function doubtEarlyBox(bullet: Bullet, { options, problems }: Reading): void {
+  if (options.format || isTickedBox(bullet.box) || isUnder(BEFOREHAND, bullet) || isUnder(NOTES, bullet))
+    return;
+  const advice = 'give it a task heading if it is work, or keep it as text with --format superpowers';
+  problems.doubt(bullet.start + 1, `this box stands above the first task, and belongs to none; ${advice}`);
+}
+
 export const superpowers: Format<'markdown'> = {
   syntaxes: ['markdown'],
   recognises: (page, { options }) =>
@@ -67,10 +76,10 @@ export const superpowers: Format<'markdown'> = {
       if (summed) {
         applyBox(summed, bullet.box as string, reading);
         summed.boxLines?.push(bullet.start);
-      } else
-        (own ?? (isCriterion(bullet, true) || bullet.start < (tasks[0]?.start ?? 0) ? criteria : work)).push(
-          bullet,
-        );
+      } else if (own) own.push(bullet);
+      else if (isCriterion(bullet, true)) criteria.push(bullet);
+      else if (bullet.start < (tasks[0]?.start ?? 0)) doubtEarlyBox(bullet, reading);
+      else work.push(bullet);
     }
     warnOfCriteria(criteria, reading.problems);
     const others = boxTasks(page, work, {}, reading);

@@ -1,7 +1,6 @@
 // The entries of a plan whose tasks are boxes, or bullets where it has no box.
 import type { Entry, Reading } from '../entry.js';
-import type { Problems } from '../problems.js';
-import { type Bullet, hasBoxes, outerBullets, type Page } from '../syntax/markdown.js';
+import { type Bullet, outerBullets, type Page } from '../syntax/markdown.js';
 import { labelOf } from '../titles.js';
 import { isCriterion, warnOfCriteria } from './criteria.js';
 import { entryFromLine } from './fields.js';
@@ -41,6 +40,10 @@ export function chooseBoxes(page: Page, { label }: Dialect, { options, problems 
       (bullet) => hasLabel(bullet) || !(isStep(bullet) || isCriterion(bullet, label !== undefined)),
     ),
   );
+  if (work.size === 0 && !options.format) {
+    const advice = 'give the tasks boxes under another heading, or take these with --format markdown';
+    problems.doubt((boxes[0]?.start ?? 0) + 1, `the only boxes are criteria, and no tasks; ${advice}`);
+  }
   if (work.size === 0 || options.format === 'markdown') return boxes;
   warnOfCriteria(
     boxes.filter((bullet) => !work.has(bullet) && !outerBullets(bullet).some((outer) => work.has(outer))),
@@ -115,30 +118,5 @@ function takeLooseText({ lines, sections, bullets }: Page, outer: readonly BoxTa
     if (isCode || !followsTightList) task.end += rule === -1 ? below.length : rule;
     // The parser takes a lead-in right below a box for the rest of its line.
     task.end = Math.min(task.end, stops[at] as number);
-  }
-}
-
-/** A box that no entry stands for would be work that is lost. */
-export function checkStrayBoxes(page: Page, problems: Problems): void {
-  const { prose, bullets } = page;
-  const starts = new Set(bullets.filter(({ box }) => box !== undefined).map(({ start }) => start));
-  for (const [index, line] of prose.entries()) {
-    if (starts.has(index) || !/\]\s*\S/.test(line) || !hasBoxes(line)) continue;
-    throw problems.error(
-      index + 1,
-      'this box is not in a list; give it an empty line above and the indent of its neighbours',
-    );
-  }
-  for (const { box, text, parent, start, end } of bullets) {
-    if (box !== undefined && text === '')
-      problems.warn('empty boxes', start + 1, 'skipped a box with no text');
-    // One that holds no box, and touches one, has likely lost its own.
-    const touchesBox = starts.has(start - 1) || (prose[end - 1] !== '' && starts.has(end));
-    if (box === undefined && !parent && touchesBox && !prose.slice(start, end).some(hasBoxes))
-      problems.warn(
-        'bullets without a box',
-        start + 1,
-        'a bullet with no box is read as text; write [ ] if it is work',
-      );
   }
 }

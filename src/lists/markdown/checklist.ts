@@ -3,11 +3,12 @@ import type { Entry, Mention, Reading, Sequence, Source } from '../entry.js';
 import type { Page } from '../syntax/markdown.js';
 import { titleKey } from '../titles.js';
 import { withoutMarkup } from '../words.js';
-import { type BoxTask, boxesOf, boxTasks, checkStrayBoxes, chooseBoxes, type Dialect } from './boxes.js';
+import { type BoxTask, boxesOf, boxTasks, chooseBoxes, type Dialect } from './boxes.js';
 import { chooseBullets } from './bullets.js';
 import { isUnder } from './criteria.js';
 import { applySections } from './sections.js';
 import { isPhase, linkByNumber } from './sequences.js';
+import { doubtBareBullets, refuseStrayBoxes } from './strays.js';
 import { hasState, taskTablesOf } from './tables.js';
 import { attachText } from './text.js';
 
@@ -19,7 +20,8 @@ export function readChecklist(
   orderOf: (tasks: BoxTask[]) => Sequence[],
   reading: Reading,
 ): Source {
-  checkStrayBoxes(page, reading.problems);
+  refuseStrayBoxes(page, reading.problems);
+  if (!reading.options.format) doubtBareBullets(page, dialect, reading);
   const bullets =
     boxesOf(page).length > 0 ? chooseBoxes(page, dialect, reading) : chooseBullets(page, reading);
   const { tasks, taken } = boxTasks(page, bullets, dialect, reading);

@@ -1,5 +1,5 @@
 // How a Markdown plan says that work is finished or held back: in a box, or in a remark on a title or a heading.
-import { quote, shellWord } from '../../protocol/text.js';
+import { quote } from '../../protocol/text.js';
 import type { Entry, Reading, ReadOptions } from '../entry.js';
 import { applyMeaning, doubtStatus, givenMeaning, type Meaning, meaningOf } from '../statuses.js';
 import { plainName, withoutMarkup, words } from '../words.js';
@@ -7,7 +7,8 @@ import { plainName, withoutMarkup, words } from '../words.js';
 /** What a tool means by the marks on which tools differ. */
 export type Marks = Record<string, Meaning>;
 
-const USUAL: Marks = { '[/]': 'todo', '[*]': 'todo', '[-]': 'done', '[~]': 'done' };
+/** `[/]` is half a tick in every tool. `[-]` and `[~]` mean cancelled in some, and started in others. */
+const AGREED: Marks = { '[ ]': 'todo', '[/]': 'todo' };
 
 export function isTickedBox(box: string | undefined): boolean {
   return /^\[[xX✓✔✅☑]\]/u.test(box ?? '');
@@ -15,15 +16,10 @@ export function isTickedBox(box: string | undefined): boolean {
 
 export function applyBox(entry: Entry, box: string, reading: Reading, marks: Marks = {}): void {
   const plain = box.replace(/\]\*$/, ']');
-  const sure = givenMeaning(box, reading.options) ?? givenMeaning(plain, reading.options) ?? marks[plain];
-  const meaning = isTickedBox(box) ? 'done' : (sure ?? (plain === '[ ]' ? 'todo' : undefined));
-  const usual = USUAL[plain];
-  if (meaning ?? usual) applyMeaning(entry, meaning ?? (usual as Meaning), `its box is ${box}`);
+  const given = givenMeaning(box, reading.options) ?? givenMeaning(plain, reading.options);
+  const meaning = isTickedBox(box) ? 'done' : (given ?? marks[plain] ?? AGREED[plain]);
+  if (meaning) applyMeaning(entry, meaning, `its box is ${box}`);
   else doubtStatus(plain, entry, reading);
-  if (meaning || !usual) return;
-  const advice = `if it is still to do, pass --status ${shellWord(`${plain}=todo`)}`;
-  const read = usual === 'done' ? `cancelled, and skipped; ${advice}` : 'work still to do';
-  reading.problems.warn('boxes with other marks', entry, `${plain} is read as ${read}`);
 }
 
 export interface Remark {
@@ -73,7 +69,7 @@ function remarkIn(aside: string, options: ReadOptions): Remark | undefined {
 }
 
 /** "(deferred)", "BLOCKED: …", "— done" or "✅". A title's first words are a remark only if they are set apart. */
-export function remarkOnTitle(title: string, options: ReadOptions): Remark | undefined {
+function remarkOnTitle(title: string, options: ReadOptions): Remark | undefined {
   const asides = asidesOf(title);
   const shouted = SHOUTED.exec(withoutMarkup(title))?.slice(1).find(Boolean);
   const remarks = [...(asides.length > 1 ? asides : []), ...(shouted ? [shouted] : [])].flatMap(

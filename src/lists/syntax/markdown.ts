@@ -12,7 +12,7 @@ export const BOLD_LEVEL = 7;
 export const LEAD_IN_LEVEL = 8;
 const MARK = String.raw`[ \t]?(?:[xX✓✔✅☑~/>?!*-]\ufe0f?[ \t]?)?`;
 /** Kiro puts a star after the box of an optional task. */
-export const BOX = new RegExp(String.raw`^\[(${MARK})\](?![([])(\\?\*(?=\s))?\s*`);
+const BOX = new RegExp(String.raw`^\[(${MARK})\](?![([])(\\?\*(?=\s))?\s*`);
 const BULLET = String.raw`(?:[-*+•◦▪‣●○]|\d+[.)])`;
 const BOX_LINE = new RegExp(
   String.raw`^[ \t>]*(?:${BULLET}[ \t]*\[${MARK}\](?![([])|(?:${BULLET}[ \t]*)?[☐☑☒])`,

@@ -96,7 +96,7 @@ function choose(root: Record<string, unknown>, reading: Reading): Candidate | un
   if (listKey !== undefined) return listKey === '.' ? undefined : chosenByFlag(root, listKey, reading);
   const all = candidatesIn(root, [], reading);
   const isEntry =
-    hasTitle(root, reading) && !Object.keys(root).every((key) => !GENERIC.title?.includes(key.toLowerCase()));
+    hasTitle(root, reading) && Object.keys(root).some((key) => GENERIC.title?.includes(key.toLowerCase()));
   const named = (keys: Set<string>): Candidate[] =>
     all.filter(({ path }) => keys.has(plainName(path.at(-1) as string)));
   const filled = (some: Candidate[]): Candidate[] =>

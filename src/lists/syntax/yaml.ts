@@ -19,9 +19,6 @@ import { DataFile, isObject, MAX_DEPTH } from './data.js';
 /** A file of a few lines can stand for gigabytes through its aliases. */
 const MAX_ALIASED_VALUES = 1_000_000;
 
-/** Under these, "Fix #12" read as "Fix" would be other work. */
-const WORK_KEY = /^(?:title|name|task|summary|subject|description|details?|body)$/i;
-
 /** Only a number that reads back as it was written, so that the ids 1.10 and 007 stay what they are. */
 const numberTag = defineScalarTag('tag:yaml.org,2002:float', {
   implicit: true,
@@ -120,8 +117,7 @@ function noteLines(
         /^ #\d/.test(text.slice(event.valueEnd, event.valueEnd + 3))
       ) {
         const message = 'YAML takes the rest of this line, from "#", for a comment; put the text in quotes';
-        if (Array.isArray(parent.value) || WORK_KEY.test(parent.key ?? '')) throw problems.error(at, message);
-        problems.warn('lines cut at "#"', at, message);
+        throw problems.error(at, `${message}, or a space after the "#" of a comment`);
       }
       if (!('start' in event)) continue;
       if (Array.isArray(value)) file.elementLines.set(value, []);

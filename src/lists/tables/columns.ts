@@ -3,7 +3,7 @@ import type { Reading } from '../entry.js';
 import { quoteAll } from '../problems.js';
 import { plainName } from '../words.js';
 
-export const MAP_FIELDS = [
+const MAP_FIELDS = [
   'id',
   'title',
   'detail',

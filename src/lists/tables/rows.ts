@@ -1,5 +1,5 @@
 import { dataText, labelOf } from '../../protocol/data-text.js';
-import { quote } from '../../protocol/text.js';
+import { jsonOf, quote } from '../../protocol/text.js';
 import type { Entry, Link, Reading } from '../entry.js';
 import type { Problems } from '../problems.js';
 import { applyStatus, isTicked } from '../statuses.js';
@@ -79,18 +79,16 @@ class Cells {
     });
   }
 
-  /** A path may hold a space, so spaces split only a cell that has no other separator. */
+  /** A path may hold a space, so a space separates nothing. */
   paths(field: Field): string[] {
     return this.list(field, (text) => {
       if (/\{[^}]*,|^\[\s*["']|["`]/.test(text))
         throw this.#error(`${field} ${quote(text)} must be plain paths with commas between them`);
       if (/[,;\n]/.test(text)) return text.split(/[,;\n]/).map((part) => part.trim());
-      const parts = text.split(/\s+/);
-      if (parts.length > 1) {
-        const message = `${field} ${quote(text)} is read as ${parts.length} paths; if it is one, end it with a semicolon`;
-        this.#problems.warn('cells of paths split at spaces', this.#row, message);
-      }
-      return parts;
+      if (!/\s/.test(text)) return [text];
+      throw this.#error(
+        `${field} ${quote(text)} may be one path or several; put commas between them, or a semicolon after the one`,
+      );
     });
   }
 
@@ -203,10 +201,5 @@ function isBlank(value: unknown): boolean {
 }
 
 function parseIfObject(value: unknown): unknown {
-  if (typeof value !== 'string' || !value.startsWith('{')) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  return typeof value === 'string' && value.startsWith('{') ? jsonOf(value) : value;
 }

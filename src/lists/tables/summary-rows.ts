@@ -1,4 +1,4 @@
-// Rows of a spreadsheet that are no entries: units under the header, and totals.
+// Rows of a spreadsheet that are no entries: units under the header, totals, and notes below it.
 import { quote } from '../../protocol/text.js';
 import type { Problems } from '../problems.js';
 import type { Row } from '../syntax/data.js';
@@ -23,10 +23,19 @@ function isTotals(row: Row, layout: Layout): boolean {
     string[],
     string[],
   ];
+  const isNumber = (text: string): boolean => /^[\d\s.,]+$/.test(text);
   const isLabel = (text: string): boolean => TOTALS.test(withoutMarkup(text));
-  if (id !== undefined && title !== undefined) return isLabel(id) && /^[\d\s.,]+$/.test(title);
-  if (layout.get('id')?.length || title === undefined) return textsIn(row).some(isLabel);
-  return plainName(withoutMarkup(title).replace(TOTALS, '')) === '' && isLabel(title);
+  if (id !== undefined && title !== undefined) return isLabel(id) && isNumber(title);
+  if (title === undefined || isNumber(title)) return textsIn(row).some(isLabel);
+  if (isLabel(title) && plainName(withoutMarkup(title).replace(TOTALS, '')) === '') return true;
+  // "Subtotal of phase 1", where "Count the users" is work.
+  const hasIds = Boolean(layout.get('id')?.length);
+  return (
+    hasIds &&
+    isLabel(title) &&
+    /^\W*(?:\w+[ -]?)?totals?\b/i.test(title) &&
+    textsIn(row).some((text) => /^\W*\d/.test(text))
+  );
 }
 
 function isUnits(row: Row): boolean {
@@ -35,8 +44,18 @@ function isUnits(row: Row): boolean {
   );
 }
 
+/** A last row with a title alone, under rows that mostly have ids, is often a note such as "As of May". */
+function refuseFootnote(rows: readonly Row[], layout: Layout, problems: Problems): void {
+  const last = rows.at(-1);
+  const [title] = last ? textsIn(last, layout.get('title') ?? []) : [];
+  if (!last || title === undefined || textsIn(last).length > 1) return;
+  const withIds = rows.filter((row) => textsIn(row, layout.get('id') ?? []).length > 0);
+  if (withIds.length * 2 >= rows.length && !withIds.includes(last))
+    throw problems.error(last, `${quote(title)} has no id, and may be a note; give it an id, or remove it`);
+}
+
 export function withoutSummaryRows(rows: readonly Row[], layout: Layout, problems: Problems): Row[] {
-  return rows.filter((row, index) => {
+  const kept = rows.filter((row, index) => {
     const kind = isTotals(row, layout) ? 'totals' : index === 0 && isUnits(row) ? 'units' : undefined;
     if (kind)
       problems.warn(
@@ -46,4 +65,6 @@ export function withoutSummaryRows(rows: readonly Row[], layout: Layout, problem
       );
     return !kind;
   });
+  refuseFootnote(kept, layout, problems);
+  return kept;
 }
