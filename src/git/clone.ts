@@ -10,6 +10,8 @@ import { findCommit } from './repository.js';
 /** Slow preparation belongs in `--setup`, which has no such limit. */
 const HOOK_LIMIT_MS = 30_000;
 const UNBORN = 'workboard-unborn';
+/** Without `--force`, git exits with 0 although it could not write a file, as on a full disk. */
+export const CHECKOUT = ['checkout', '--quiet', '--force', '--no-recurse-submodules'];
 
 export interface CloneOptions extends Pick<GitOptions, 'signal' | 'env'> {
   /** The branch to make at the commit. Without one, HEAD is detached. */
@@ -73,20 +75,19 @@ async function checkOut(
   options: CloneOptions,
 ): Promise<void> {
   const { branch, adjust, signal, env } = options;
-  const checkout = ['checkout', '--quiet', '--no-recurse-submodules'];
   const hook = resolve(path, hooksFolder, 'post-checkout');
   // The files are written first, so that a hook has a time limit of its own and an error can name it.
   if (hooksFolder !== USUAL_HOOKS || existsSync(hook))
     await runGit(path, ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit], { signal, env });
   let start = commit;
   if (adjust) {
-    await runGit(path, [...NO_HOOKS, ...checkout, '--detach', commit], { signal, env });
+    await runGit(path, [...NO_HOOKS, ...CHECKOUT, '--detach', commit], { signal, env });
     start = await adjust();
     // A hook knows a new checkout by its having no earlier HEAD.
     await git(path, ...NO_HOOKS, 'symbolic-ref', 'HEAD', `refs/heads/${UNBORN}`);
   }
   const hasHook = existsSync(hook);
-  const args = [...checkout, ...(branch ? ['-B', branch] : ['--detach']), start];
+  const args = [...CHECKOUT, ...(branch ? ['-B', branch] : ['--detach']), start];
   await runGit(path, args, { signal, env, limitMs: hasHook ? HOOK_LIMIT_MS : undefined }).catch((cause) => {
     throw hasHook ? new Error(`the post-checkout hook failed: ${messageOf(cause)}`, { cause }) : cause;
   });

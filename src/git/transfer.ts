@@ -1,6 +1,7 @@
 // Copying a commit out of a clone into the repository whose objects that clone borrows.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { cloneSettings } from './clone-settings.js';
 import { git, runGit } from './git.js';
 
 export interface Clone {
@@ -17,7 +18,8 @@ export async function copyCommit({ path, madeFrom }: Clone, commit: string, root
     input,
   });
   await runGit(root, ['unpack-objects', '-q'], { input: { file: `${pack}-${name.trim()}.pack` } });
-  // A shallow fetch leaves commits without their parents, and a ref to one would damage the repository.
-  if (existsSync(join(path, '.git/shallow')))
+  // If either side is shallow, a commit may arrive without its parents, and a ref to it would damage the repository.
+  const gitFolders = [join(path, '.git'), (await cloneSettings(root)).gitFolder];
+  if (gitFolders.some((folder) => existsSync(join(folder, 'shallow'))))
     await git(root, 'rev-list', '--quiet', commit, `^${madeFrom}`, '--');
 }

@@ -1,5 +1,6 @@
 // Making the commit that an attempt starts from, in its new clone.
 import { globMatcher } from '../../board/globs.js';
+import { CHECKOUT } from '../../git/clone.js';
 import { git, gitUnattended } from '../../git/git.js';
 import { contains } from '../../git/repository.js';
 import { mergeLeavingMarkers } from '../../git/work/merge.js';
@@ -30,8 +31,8 @@ export async function mergeStart(path: string, { prerequisites, earlier, union }
   const base = await git(path, 'rev-parse', 'HEAD');
   if (!earlier) return { commit: base, base, conflicts };
 
-  await gitUnattended(path, 'checkout', '--quiet', '--detach', '--no-recurse-submodules', earlier.commit);
-  const latest = await succeeding(path, base, earlier);
+  await gitUnattended(path, ...CHECKOUT, '--detach', earlier.commit);
+  const latest = await baseToMerge(path, base, earlier);
   const merged = await mergeLeavingMarkers(path, latest, 'Merge the latest work', isUnion);
   const unresolved = await unresolvedIn(path, earlier.commit);
   return { commit: await git(path, 'rev-parse', 'HEAD'), base, conflicts: [...unresolved, ...merged] };
@@ -41,7 +42,7 @@ export async function mergeStart(path: string, { prerequisites, earlier, union }
  * If the target was rewound since the earlier attempt, a plain merge would bring back what was taken off it. So
  * this gives a commit with the files of `base` that follows the earlier attempt's base as well.
  */
-async function succeeding(
+async function baseToMerge(
   path: string,
   base: string,
   earlier: NonNullable<StartPlan['earlier']>,
