@@ -3,7 +3,7 @@ import { withoutLogin } from '../os/login.js';
 import { invalid } from '../protocol/errors.js';
 import { oneLine } from '../protocol/text.js';
 import { DURATION_RULE, durationMs, formatDuration, isDuration } from '../protocol/units.js';
-import { failedToRun, type GitCall, type GitExit, spawnGit } from './process.js';
+import { failedToRun, type GitCall, type GitControl, type GitExit, spawnGit } from './process.js';
 import { Spawner } from './spawner.js';
 
 // Git sets these inside a hook, where they would point every checkout at the user's own index.
@@ -11,21 +11,17 @@ const CHECKOUT_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
 const NO_BACKGROUND_WORK = ['--no-optional-locks', '-c', 'gc.auto=0', '-c', 'maintenance.auto=false'];
 const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', LANGUAGE: 'en' };
 const LIMIT_MS = 600_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** A short command would not make up for the spawner's own start. */
 const CALLS_BEFORE_SPAWNER = 50;
 
 export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
 
-export interface GitOptions {
+export interface GitOptions extends Pick<GitControl, 'signal' | 'onOutput'> {
   input?: GitCall['input'];
   /** Added to this process's environment. */
   env?: NodeJS.ProcessEnv;
   /** Ten minutes by default. `WORKBOARD_GIT_TIMEOUT` overrides it. */
   limitMs?: number;
-  signal?: AbortSignal;
-  /** Takes standard output as it comes, which is then not kept. */
-  onOutput?: (chunk: Buffer) => void;
 }
 
 export class GitError extends Error {
@@ -50,7 +46,7 @@ let spawner: Spawner | undefined;
 function start(call: GitCall, { signal, onOutput }: GitOptions): Promise<GitExit> {
   if (++calls === CALLS_BEFORE_SPAWNER) spawner = new Spawner();
   if (spawner?.isReady && !onOutput) return spawner.run(call, signal);
-  return spawnGit(call, signal, onOutput).catch(failedToRun);
+  return spawnGit(call, { signal, onOutput }).catch(failedToRun);
 }
 
 /** Runs git and returns its output as it is. */
@@ -112,7 +108,7 @@ export async function gitUnattended(cwd: string, ...args: string[]): Promise<str
 function limitOf({ limitMs = LIMIT_MS }: GitOptions): number {
   const given = process.env.WORKBOARD_GIT_TIMEOUT;
   if (!given) return limitMs;
-  if (isDuration(given) && durationMs(given) > 0) return Math.min(durationMs(given), LONGEST_TIMER_MS);
+  if (isDuration(given) && durationMs(given) > 0) return durationMs(given);
   throw invalid(
     'WORKBOARD_GIT_TIMEOUT',
     `WORKBOARD_GIT_TIMEOUT must be ${DURATION_RULE}, and more than zero`,

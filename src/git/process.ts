@@ -27,15 +27,22 @@ export interface GitExit {
   fault?: string;
 }
 
-/** It has a process group of its own, so Ctrl-C never cuts it short. Output that `onOutput` takes is not kept. */
+export interface GitControl {
+  signal?: AbortSignal;
+  /** Takes standard output as it comes, which is then not kept. */
+  onOutput?(chunk: Buffer): void;
+  onStart?(pid: number): void;
+}
+
+/** It has a process group of its own, so Ctrl-C never cuts it short. */
 export async function spawnGit(
   { cwd, args, env, input, limitMs }: GitCall,
-  signal?: AbortSignal,
-  onOutput?: (chunk: Buffer) => void,
+  { signal, onOutput, onStart }: GitControl,
 ): Promise<GitExit> {
   const child = spawn('git', args, { cwd, env, detached: true });
   const { pid } = child;
   if (pid === undefined) throw (await once(child, 'error'))[0];
+  onStart?.(pid);
   const [out, err]: [Buffer[], Buffer[]] = [[], []];
   child.stdout.on('data', onOutput ?? ((chunk: Buffer) => out.push(chunk)));
   child.stderr.on('data', (chunk: Buffer) => err.push(chunk));
@@ -46,8 +53,7 @@ export async function spawnGit(
   let stopped: GitExit['stopped'];
   const stop = (why: GitExit['stopped']): void => {
     stopped = why;
-    signalGroup(pid, 'SIGTERM');
-    setTimeout(() => signalGroup(pid, 'SIGKILL'), GRACE_MS);
+    stopGit(pid);
   };
   const onAbort = (): void => stop('aborted');
   const cancelLimit = afterOn(awakeNow, limitMs, () => stop('late'));
@@ -64,6 +70,12 @@ export async function spawnGit(
 
 export function failedToRun(error: Error): GitExit {
   return { status: null, stdout: '', stderr: '', fault: error.message };
+}
+
+/** Stops its hooks and filters too. */
+export function stopGit(pid: number): void {
+  signalGroup(pid, 'SIGTERM');
+  setTimeout(() => signalGroup(pid, 'SIGKILL'), GRACE_MS);
 }
 
 function signalGroup(pid: number, signal: NodeJS.Signals): void {

@@ -12,7 +12,8 @@ process.on('message', async ({ id, call }: ToSpawner) => {
   if (!call) return running.get(id)?.abort();
   const stop = new AbortController();
   running.set(id, stop);
-  const exit = await spawnGit(call, stop.signal).catch(failedToRun);
+  const onStart = (pid: number): void => send({ id, pid });
+  const exit = await spawnGit(call, { signal: stop.signal, onStart }).catch(failedToRun);
   running.delete(id);
   send({ id, exit });
 });

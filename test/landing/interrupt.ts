@@ -13,10 +13,12 @@ case "$*" in *update-ref*--stdin) input=$(cat) ;; esac
 run() { if test -n "$input"; then echo "$input" | "${GIT}" "$@"; else "${GIT}" "$@"; fi; }
 case "$* $input" in $CALL) echo >> "$PLACE/calls" ;; *) run "$@"; exit ;; esac
 test "$(wc -l < "$PLACE/calls")" -ge "$NTH" && mkdir "$PLACE/once" 2>/dev/null || { run "$@"; exit; }
+# Git's parent may be the spawner.
+until test -s "$PLACE/lander"; do sleep 0.05; done; lander=$(cat "$PLACE/lander")
 case $WHEN in
-  before) kill -KILL $PPID ;;
-  after) run "$@"; kill -KILL $PPID ;;
-  frozen) kill -STOP $PPID; touch "$PLACE/frozen"
+  before) kill -KILL $lander ;;
+  after) run "$@"; kill -KILL $lander ;;
+  frozen) kill -STOP $lander; touch "$PLACE/frozen"
     while test -e "$PLACE/frozen"; do sleep 0.05; done
     run "$@" ;;
 esac
@@ -54,8 +56,7 @@ export function startInterrupted(
     WHEN: when,
   };
   const remote = s.remote ? ['--remote', 'origin'] : [];
-  return {
-    ...s.command(['land', s.board, '--until-empty', ...flags, ...remote, ...more], env),
-    frozen: join(place, 'frozen'),
-  };
+  const running = s.command(['land', s.board, '--until-empty', ...flags, ...remote, ...more], env);
+  writeFileSync(join(place, 'lander'), String(running.pid));
+  return { ...running, frozen: join(place, 'frozen') };
 }
