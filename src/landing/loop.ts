@@ -20,7 +20,7 @@ const ARCHIVE_PAUSE = { leastMs: 5000, times: 20 };
 const REASON_CHARS = 4000;
 
 /** All of the board that a round depends on. Claims and notes change its `seq` far more often. */
-function gistOf({ board, landing, intent, candidates, reserved }: Queue): string {
+function roundInputs({ board, landing, intent, candidates, reserved }: Queue): string {
   return JSON.stringify([board.state, board.union, board.protect, landing, intent, candidates, reserved]);
 }
 
@@ -170,9 +170,9 @@ export class Loop {
     const isEnding = this.control.untilEmpty && !this.landing.checks.isBusy;
     const usualMs = options.remote === undefined || isEnding ? POLL_MS.local : POLL_MS.remote;
     const deadline = performance.now() + (this.#failures > 0 ? this.#pauseMs() : usualMs);
-    const gist = gistOf(queue);
+    const before = roundInputs(queue);
     try {
-      for (let latest = queue; gistOf(latest) === gist && performance.now() < deadline; ) {
+      for (let latest = queue; roundInputs(latest) === before && performance.now() < deadline; ) {
         const wait = `${Math.max(1, Math.ceil(deadline - performance.now()))}ms`;
         latest = await client.candidates(options.board, { after: latest.board.seq, wait }, { signal });
       }

@@ -1,4 +1,5 @@
 // One round of a lander: read the tip, stack the candidates, and take the one step that follows.
+import { createMask } from '../client/secrets.js';
 import type { Snapshot } from '../git/changes.js';
 import { WorkboardError } from '../protocol/errors.js';
 import { LIMITS } from '../protocol/limits.js';
@@ -37,7 +38,7 @@ export class Rounds {
 
   async next(queue: Queue): Promise<RoundEnd> {
     try {
-      const end = await this.#play(queue);
+      const end = await this.#stackAndStep(queue);
       if (end.obstacle?.cause === 'refused') await this.stacker.startOver();
       return end;
     } catch (error) {
@@ -46,7 +47,7 @@ export class Rounds {
     }
   }
 
-  async #play(queue: Queue): Promise<RoundEnd> {
+  async #stackAndStep(queue: Queue): Promise<RoundEnd> {
     const { target, checks } = this.landing;
     if (queue.intent) return afterMove(await settle(this.landing, queue.intent));
     const tip = await target.tip(queue.landing.tip);
@@ -71,7 +72,7 @@ export class Rounds {
     if (step.type !== 'bad_target' && first) this.#stuckSince = undefined;
     if (step.type === 'land')
       return afterMove(await land(this.landing, queue, tip, layers.slice(0, step.length)));
-    if (step.type === 'bad_target') return wasTargetBad ? this.#seekMend(queue, tip, stack) : ACTED;
+    if (step.type === 'bad_target') return wasTargetBad ? this.#tryOnBadTarget(queue, tip, stack) : ACTED;
     if (step.type === 'check') {
       for (const length of step.lengths)
         this.#check(tip, layers.slice(0, length), step.isBatch && length === step.lengths.at(-1));
@@ -96,7 +97,9 @@ export class Rounds {
     const { target, checks, options } = this.landing;
     const result = checks.resultOf(layer);
     const name = attemptName(layer.candidate.item, layer.candidate.attempt);
-    await target.origin.saveLog(options.board, name, `${result?.tail}\n[workboard] ${result?.why}\n`);
+    // With a remote it is pushed, to all who can read the repository.
+    const output = await createMask(options.env)(`${result?.tail}\n[workboard] ${result?.why}\n`);
+    await target.origin.saveLog(options.board, name, output);
     await this.#sendBack({ candidate: layer.candidate, cause: 'check' }, this.#describe(layer));
   }
 
@@ -121,8 +124,8 @@ export class Rounds {
     options.onEvent({ type: 'sent_back', item, cause: rework.cause, state, why });
   }
 
-  /** Tries all candidates together, and then each by itself, since one may be as bad as the target. */
-  async #seekMend(queue: Queue, tip: Snapshot, { layers, singles }: Stack): Promise<RoundEnd> {
+  /** Looks for work that makes the target green: all candidates together, and then each by itself, since one may be as bad as the target. */
+  async #tryOnBadTarget(queue: Queue, tip: Snapshot, { layers, singles }: Stack): Promise<RoundEnd> {
     const { checks, options } = this.landing;
     const mend = singles.find((single) => checks.stateOf(single).verdict === 'green');
     if (mend) return afterMove(await land(this.landing, queue, tip, [mend]));

@@ -78,6 +78,17 @@ test.each([
   expect(s.git('show', `refs/workboard/${s.board}/logs/bad-${rework.attempt}:check.log`)).toContain(why);
 });
 
+test("a failed check's output reaches the remote without its secrets", async () => {
+  const s = await scene({ remote: true });
+  await s.submit('bad', { bad: '' });
+  const env = { ...process.env, DEPLOY_TOKEN: 'made-up-for-this-test' };
+  await s.land({ env, check: 'echo "using $DEPLOY_TOKEN"; ! test -e bad' });
+  const { rework } = await s.item('bad');
+  expect(s.hub('show', `refs/workboard/${s.board}/logs/bad-${rework.attempt}:check.log`)).toMatch(
+    /^using \*\*\*\n/,
+  );
+});
+
 test('checks that run at once have checkouts and slots of their own, between their set-up and teardown', async () => {
   const s = await scene();
   for (const name of ['a', 'b']) await s.submit(name, { [name]: '' });
