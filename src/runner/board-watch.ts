@@ -1,4 +1,5 @@
-// What a runner must learn of its board while commands run: the budget, and the attempts that are asked to stop.
+// What a runner must learn of its board while commands run: the budget, a suspension of landing,
+// and the attempts that are asked to stop.
 import type { Client } from '../client/client.js';
 import type { Status } from '../protocol/views.js';
 

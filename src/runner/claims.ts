@@ -1,18 +1,27 @@
 // A runner's work as it comes from claims.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Exhaustion } from '../client/exhaustion.js';
 import { hasCode } from '../protocol/errors.js';
 import type { Obstacle } from '../protocol/states.js';
 import type { Reply, Request } from '../protocol/verbs/index.js';
+import type { Status } from '../protocol/views.js';
 import { runAttempt } from './attempt.js';
 import type { AttemptContext, Intake, Source } from './options.js';
 
+const POLL_MS = 500;
+
+/** No agent can mend this. New work would start without all that waits to land, conflict with it, and be paid twice. */
+function isMoveRefused({ counts, landing }: Status): boolean {
+  return landing?.suspended?.cause === 'refused' && counts.landing > 0;
+}
+
 export function claims(context: AttemptContext, intake: Intake, closed: AbortSignal): Source {
-  const { client, board, records, onEvent } = context;
+  const { client, board, boardWatch, records, onEvent } = context;
   const { can, caps, untilEmpty, awaitVerdicts } = intake;
   // Their work is finished, and another machine's runner would pay for it again.
   const first = records.all().flatMap(({ runner, item }) => (runner === undefined ? item : []));
   let isHalted = false;
-  let obstacle: Obstacle | undefined;
+  let obstacle: Obstacle | 'refused' | undefined;
   const exhaustion = new Exhaustion(awaitVerdicts);
 
   async function claimFirst(
@@ -27,10 +36,22 @@ export function claims(context: AttemptContext, intake: Intake, closed: AbortSig
     return undefined;
   }
 
+  /** The watch reads the status only while commands run, so a refusal is read again before it is believed. */
+  async function mustAwaitMove(signal: AbortSignal): Promise<boolean> {
+    if (!isMoveRefused(boardWatch.status)) return false;
+    boardWatch.status = await client.status(board, {}, { signal });
+    if (!isMoveRefused(boardWatch.status)) return false;
+    if (obstacle !== 'refused')
+      onEvent({ type: 'notice', text: 'No new claims until the finished work can land.' });
+    obstacle = 'refused';
+    return true;
+  }
+
   return {
     async next(seat, wait, signal) {
       isHalted = (await intake.mayClaim?.()) === false;
       if (isHalted) return undefined;
+      if (await mustAwaitMove(signal)) return wait ? sleep(POLL_MS, undefined, { signal }) : undefined;
       const time = untilEmpty ? exhaustion.wait : '30s';
       try {
         const request = { seat, can, ...caps };

@@ -53,7 +53,9 @@ describe.skipIf(lacks('git')).concurrent('several machines', { timeout: 120_000 
     expect(diff).toMatchObject(ending(0, 'stdout', '+++ b/seen\n'));
   });
 
-  test('a run ends when the remote refuses its push, and goes on when it takes it', async ({ expect }) => {
+  test('a run takes no new item while the remote refuses its push, and goes on when it takes it', async ({
+    expect,
+  }) => {
     const p = withRemote({ a: 'touch a' });
     const hook = join('hooks', 'update');
     p.bare.write(
@@ -64,10 +66,14 @@ describe.skipIf(lacks('git')).concurrent('several machines', { timeout: 120_000 
     const first = await p.run('--land', 'main', ...REMOTE);
     expect(first).toMatchObject(ending(1, 'stderr', /Landing is suspended: .*pull request/));
 
+    p.plan({ a: 'touch a', b: 'cp a b' });
+    expect(await p.run('--land', 'main', ...REMOTE)).toMatchObject(ending(1, 'stderr', 'No new claims'));
+    expect(p.ran()).toEqual(['a']);
+
     p.bare.write(hook, '#!/bin/sh\n');
     const second = await p.paste(stepsOf(first).at(-1)!).ended;
-    expect(second).toMatchObject(ending(0, 'stderr', '1 item landed on main of origin'));
+    expect(second).toMatchObject(ending(0, 'stderr', '2 items landed on main of origin'));
     expect(await p.paste(stepsOf(second)[0]!).ended).toMatchObject(ending(0, 'stdout', 'Do a'));
-    expect([p.ran(), p.landed()]).toEqual([['a'], []]);
+    expect([p.ran(), p.landed()]).toEqual([['a', 'b'], []]);
   });
 });
