@@ -9,6 +9,7 @@ import { Watchdog } from '../os/watchdog.js';
 import { hasCode, WorkboardError } from '../protocol/errors.js';
 import { formatDuration } from '../protocol/units.js';
 import type { Status } from '../protocol/views.js';
+import { requirePrice } from './budget.js';
 import { claims } from './claims.js';
 import type { AttemptContext, Intake, Source } from './options.js';
 import { reviews } from './reviews.js';
@@ -36,6 +37,7 @@ export async function runRunner(context: AttemptContext, options: RunnerOptions)
   const { client, board, boardWatch, throttle, signals } = context;
   const { drain = new AbortController().signal } = options;
   if (boardWatch.status.board.state === 'closed') return { end: 'closed' };
+  requirePrice(boardWatch.status.board, options, context.command);
   const finished = new AbortController();
   const closed = signalOnClose(client, board, finished.signal);
   setMaxListeners(0, closed, signals.stop);

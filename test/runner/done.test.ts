@@ -1,6 +1,7 @@
 // What a command may say and do about its own item, and what it takes for that item to be done.
 import { createHash } from 'node:crypto';
 import { describe, test } from 'vitest';
+import { codex } from '../../src/runner/agent/presets/codex.js';
 import { awaitFile, result, useScenes } from './scene.js';
 
 const scene = useScenes();
@@ -201,6 +202,19 @@ describe.concurrent('money', () => {
     });
     expect(await s.counts()).toMatchObject({ done: 1, open: 3 });
   });
+
+  test.for([{ budget_usd: 9 }, { max_attempt_usd: 1 }, { budget_usd: 9, max_item_usd: 1 }])(
+    'under %j, an agent that gives only tokens does not start without their price',
+    async (settings, { expect }) => {
+      const s = await scene(['a'], settings);
+      const agent = { ...codex, args: ({ extra }) => extra, sessionFiles: undefined };
+      const script = `echo '{"type":"turn.completed","usage":{"output_tokens":1000}}'`;
+      await expect(s.runHere(script, { ...SHARED, reading: { agent } })).rejects.toThrow(/with --price/);
+      expect(await s.item('a')).toMatchObject({ attempt_count: 0 });
+      await s.runHere(script, { ...SHARED, reading: { agent, price: { input: 0, output: 10, cached: 0 } } });
+      expect(await s.item('a')).toMatchObject({ state: 'done', cost: { usd: 0.01 } });
+    },
+  );
 
   test('with a cap, an unknown cost counts at that', async ({ expect }) => {
     const s = await scene(FOUR, { budget_usd: 1 });
