@@ -30,7 +30,7 @@ const LOG_FILE = 'check.log';
 /** `name` is from `attemptName`. */
 export const attemptBranch = (board: string, name: string): string => `workboard/${board}/${name}`;
 export const retiredRef = (board: string, name: string): string => `refs/workboard/${board}/attempts/${name}`;
-export const logRef = (board: string, name: string): string => `refs/workboard/${board}/logs/${name}`;
+const logRef = (board: string, name: string): string => `refs/workboard/${board}/logs/${name}`;
 
 export class Origin {
   /** `root` is the top folder of the user's checkout. */

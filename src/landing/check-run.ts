@@ -6,7 +6,7 @@ import type { Snapshot } from '../git/changes.js';
 import { makeClone, removeClone } from '../git/clone.js';
 import { afterOn, awakeNow } from '../os/awake.js';
 import { withoutLogin } from '../os/login.js';
-import { type Ending, runProcess, type StopSignals } from '../os/run-process.js';
+import { CANNOT_RUN, type Ending, runProcess, type StopSignals } from '../os/run-process.js';
 import type { Watch, Watchdog } from '../os/watchdog.js';
 import { messageOf } from '../protocol/errors.js';
 import { formatDuration } from '../protocol/units.js';
@@ -18,8 +18,6 @@ import type { LanderOptions } from './options.js';
 
 const KILL_AFTER_MS = 5000;
 const TAIL_BYTES = 16 * 1024;
-/** The shell's statuses for a command that cannot be executed, and one that is not found. */
-const CANNOT_RUN = [126, 127];
 
 export interface CheckJob extends Snapshot {
   /** The items that it holds on top of the tip. */

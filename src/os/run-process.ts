@@ -10,6 +10,8 @@ import type { Watch } from './watchdog.js';
 
 /** How long to go on reading pipes that something outside the tree holds open. */
 const DRAIN_MS = 1000;
+/** The shell's statuses for a program that it cannot execute or find. */
+export const CANNOT_RUN: readonly unknown[] = [126, 127];
 
 export interface Invocation {
   argv: readonly string[];

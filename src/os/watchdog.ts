@@ -43,6 +43,11 @@ export interface Watch {
   end(): void;
 }
 
+/** For a tree that no watchdog has, as in the clean-up after a crash. */
+export function unwatched(mark: string): Watch {
+  return { mark, now: () => performance.now(), update() {}, end() {} };
+}
+
 /** The parent's side. The helper learns of the parent's death from the end of a pipe. */
 export class Watchdog {
   readonly #trees = new Map<string, Watched>();

@@ -1,5 +1,6 @@
 // Running the command, and its check, for one item. It knows nothing of claims or verdicts.
 import { join } from 'node:path';
+import { CANNOT_RUN } from '../os/run-process.js';
 import { oneLine } from '../protocol/text.js';
 import type { AgentResult, Job, OutputOptions, Result } from './agent/job.js';
 import { readJsonResult } from './agent/json-result.js';
@@ -9,9 +10,6 @@ import { readLeftStream, runPreset } from './agent/run-preset.js';
 import { loggedOutput } from './log.js';
 
 export type { AgentResult, CommandOptions, Job, OutputOptions, Result } from './agent/job.js';
-
-/** The shell's statuses for a program that it cannot execute or find. */
-const CANNOT_RUN: readonly unknown[] = [126, 127];
 
 export function runAgent(job: Job): Promise<AgentResult> {
   return job.command.agent ? runPreset(job, job.command.agent) : runPlain(job);

@@ -7,14 +7,13 @@ import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { resolve } from 'node:path';
 import type { Client } from '../../client/client.js';
 import type { CredentialFile } from '../../client/credentials.js';
-import { createMask, type Mask } from '../../client/secrets.js';
+import { createMask } from '../../client/secrets.js';
 import { NO_LOGIN } from '../../os/login.js';
 import { inboxPrefix } from '../../protocol/subjects.js';
 import { AttemptRequests, type Listener } from './attempt-requests.js';
 import { Connection } from './connection.js';
 import type { Scope } from './rights.js';
 
-export { withoutLogin } from '../../os/login.js';
 export type { Cost, Ending } from './attempt-requests.js';
 
 const HOST = '127.0.0.1';
@@ -25,8 +24,6 @@ export type Admission = Pick<Scope, 'item' | 'attempt' | 'role'> & Listener;
 export interface Access {
   /** The variables to set for the command, with `undefined` for each one to remove. */
   env: NodeJS.ProcessEnv;
-  /** Masks the runner's secrets and the attempt's own, for text that the command hands over in another way. */
-  mask: Mask;
   /** Ends the login and its connections. */
   close(): void;
   /** Resolves once the writes that the command has sent are answered, even if it did not wait for that. */
@@ -87,7 +84,7 @@ export class Gateway {
     };
     this.logins.set(key, { requests, close });
     const login = { NATS_URL: server, NATS_CREDS: file, WORKBOARD_AS: actor, WORKBOARD_NAMESPACE: namespace };
-    return { env: { ...NO_LOGIN, ...login }, mask, close, settled: () => requests.settled() };
+    return { env: { ...NO_LOGIN, ...login }, close, settled: () => requests.settled() };
   }
 
   async close(): Promise<void> {

@@ -7,6 +7,7 @@ import type { Log } from '../log.js';
 import type { ResultFields } from './output.js';
 import type { Fault, Preset } from './preset.js';
 import type { Price } from './price.js';
+import type { Cost } from './usage.js';
 
 export interface CommandOptions extends ResultFields {
   /** The program and its arguments, with placeholders. */
@@ -69,7 +70,7 @@ export interface Result {
 export interface AgentResult extends Result {
   note?: string;
   /** The cost of this run alone, without what `reportedUsd` gives. */
-  cost?: { usd?: number; tokens?: number };
+  cost?: Cost;
   session?: string;
   /** When a rate limit ends, in milliseconds since 1970. */
   retryAt?: number;

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { LIMITS } from '../../protocol/limits.js';
 import { clipBytes, printable } from '../../protocol/text.js';
 import { at } from './fields.js';
+import type { Cost } from './usage.js';
 
 const LINE_BYTES = 256 * 1024;
 const RESULT_BYTES = 4 * 1024 * 1024;
@@ -40,7 +41,7 @@ export interface ResultFields {
 
 export interface Output {
   note?: string;
-  cost?: { usd?: number; tokens?: number };
+  cost?: Cost;
   /** Fields that were asked for and were not there. */
   warnings: string[];
 }

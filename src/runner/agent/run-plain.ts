@@ -10,13 +10,7 @@ export async function runPlain(job: Job): Promise<AgentResult> {
   const result = await runLogged(job, job.command.argv, { limited: true });
   const { stdout = '', stderr = '' } = result;
   const { error, fault, ...reported } = readJsonResult(stdout, result.status ? stderr : '');
-  const output = readPlainOutput(stdout, stderr, job.command);
-  const found = {
-    ...result,
-    ...output,
-    ...reported,
-    warnings: output.warnings,
-  };
+  const found = { ...result, ...readPlainOutput(stdout, stderr, job.command), ...reported };
   if (error === undefined || result.status === undefined || result.kind === 'later') return found;
   return { ...found, ...resultOfFault('the command', fault, error), reportedError: true };
 }

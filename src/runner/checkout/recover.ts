@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { removeClone } from '../../git/clone.js';
 import { acquireLock } from '../../os/lock.js';
 import { stopTree } from '../../os/process-tree.js';
+import { unwatched } from '../../os/watchdog.js';
 import type { Notify } from '../checkouts.js';
 import { RESULT_FILE } from '../result-file.js';
 import { checkoutEnvironment, runTeardown } from '../setup-commands.js';
@@ -54,7 +55,7 @@ async function tearDown(record: CheckoutRecord, env: NodeJS.ProcessEnv, say: Not
   // It would take down the database or the server of whoever has the slot now.
   const slot = await trySlot(env, record.slot);
   if (!slot) return say(`--teardown was not run, because slot ${record.slot} is in use again`);
-  const watch = { mark: marks[0] ?? '', now: () => performance.now(), update() {}, end() {} };
+  const watch = unwatched(marks[0] ?? '');
   const place = { cwd, env: checkoutEnvironment(env, root, slot.number), watch, onOutput() {} };
   const failure = await runTeardown({ teardown }, place).finally(slot.release);
   if (failure) say(failure);
