@@ -68,7 +68,7 @@ const SOURCES: Record<Table | 'source' | 'migrations' | 'followed', Record<strin
     'hlc.ms': 'started_at ended_at',
     'body.attempt': 'attempt',
     'body.worker': 'worker',
-    'body.cost.micro_usd': 'usd cap_usd',
+    'body.cost.micro_usd': 'usd priced cap_usd',
     'body.cost.tokens': 'tokens',
     'body.base': 'base',
     'body.trace.log_sha256': 'log_sha256',

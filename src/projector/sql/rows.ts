@@ -31,8 +31,9 @@ export type Row = Record<string, unknown>;
 /** What each attempt reported in entries that a merge made void. */
 function voidCosts(board: BoardState): Row[] {
   const rowsOf = (item: string, charges: readonly Charge[], has_item: boolean): Row[] =>
-    charges.map(({ id, worker, microUsd, tokens }) => {
-      return { item, has_item, attempt: id, worker, usd: microUsd === null ? null : toUsd(microUsd), tokens };
+    charges.map(({ id, worker, microUsd, tokens, isPriced: priced }) => {
+      const usd = microUsd === null ? null : toUsd(microUsd);
+      return { item, has_item, attempt: id, worker, usd, tokens, priced };
     });
   const ids = new Set([...board.voidCosts.values()].map(({ item }) => item));
   return [
@@ -127,6 +128,7 @@ export function attemptRow(board: BoardState, item: Item, attempt: Attempt, inde
     settled_as: settledAs({ item, attempt }),
     usd: cost?.usd ?? null,
     tokens: attempt.tokens,
+    priced: attempt.isPriced,
     ...shown,
     base: attempt.base,
     changed: attempt.changed,

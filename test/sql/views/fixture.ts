@@ -30,6 +30,8 @@ async function rareBoard() {
   await sim.send('boss', 'park', { item: 'lost', reason: 'later' });
   await sim.asHolder('reviewed', 'complete', { note: 'done', cost: { usd: 0.000001 } });
   await sim.asHolder('redone', 'complete', { note: 'done' });
+  const judged = { item: 'redone', attempt: sim.board.items.get('redone')!.attempts[0]!.id };
+  await sim.send('ci', 'cost', { ...judged, usd: 0.02, review: true });
   await sim.send('boss', 'reopen', { item: 'redone', reason: 'again' });
   await sim.send('w9', 'claim', { item: 'redone' });
   await sim.send('boss', 'post', { items: [{ id: 'gone', title: 'gone' }] });

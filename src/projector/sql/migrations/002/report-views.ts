@@ -39,16 +39,17 @@ CREATE VIEW ${views}.void_costs AS
 SELECT b.board, v.*
 FROM ${store}.boards b
 CROSS JOIN jsonb_to_recordset(b.void_costs)
-  AS v (item text, has_item boolean, attempt text, worker text, usd numeric(26, 6), tokens bigint);
+  AS v (item text, has_item boolean, attempt text, worker text, usd numeric(26, 6), tokens bigint, priced boolean);
 
 -- All that each attempt cost. One whose claim a merge made void has no row in attempts.
 CREATE VIEW ${store}.charges AS
 SELECT a.board, a.item, true AS has_item, a.worker, a.outcome, a.discarded, a.sent_back,
-  coalesce(a.usd + v.usd, a.usd, v.usd) AS usd, coalesce(a.tokens + v.tokens, a.tokens, v.tokens) AS tokens
+  coalesce(a.usd + v.usd, a.usd, v.usd) AS usd, coalesce(a.tokens + v.tokens, a.tokens, v.tokens) AS tokens,
+  a.priced OR v.priced IS TRUE AS priced
 FROM ${store}.attempts a
 LEFT JOIN ${views}.void_costs v ON (v.board, v.item, v.attempt) = (a.board, a.item, a.attempt) AND v.has_item
 UNION ALL
-SELECT board, item, has_item, worker, 'void', false, NULL, usd, tokens
+SELECT board, item, has_item, worker, 'void', false, NULL, usd, tokens, priced
 FROM ${views}.void_costs v
 WHERE NOT EXISTS (
   SELECT FROM ${store}.attempts a WHERE (v.board, v.item, v.attempt) = (a.board, a.item, a.attempt) AND v.has_item
@@ -60,7 +61,7 @@ SELECT board, by, name, count(*) AS items, sum(attempts)::bigint AS attempts,
   CASE WHEN count(usd) > 0 THEN coalesce(sum(lost_usd), 0) END AS lost_usd,
   round(avg(usd), 6) AS usd_per_item, max(usd) AS max_item_usd, sum(tokens) AS tokens
 FROM (
-  SELECT c.board, g.by, g.name, count(*) AS attempts, count(*) - count(c.usd) AS unknown_attempts,
+  SELECT c.board, g.by, g.name, count(*) AS attempts, count(*) FILTER (WHERE NOT c.priced) AS unknown_attempts,
     sum(c.usd) AS usd,
     sum(c.usd) FILTER (WHERE c.outcome = 'void' OR c.discarded OR i.reverted OR CASE
       WHEN c.sent_back IS NULL THEN c.outcome IN ('lapsed', 'abandoned', 'failed')

@@ -44,6 +44,7 @@ ALTER TABLE ${store}.attempts
   ADD sent_back text CHECK (sent_back IN ('conflict', 'check', 'missing', 'review')),
   ADD discarded boolean NOT NULL DEFAULT false,
   ADD counts boolean NOT NULL DEFAULT true,
+  ADD priced boolean NOT NULL DEFAULT false,
   ADD cap_usd numeric,
   ADD stopped_by text,
   ADD stop_message text,
@@ -53,6 +54,7 @@ ALTER TABLE ${store}.attempts
   ADD check_command text,
   ADD check_passed boolean,
   ADD check_tree text;
+UPDATE ${store}.attempts SET priced = true WHERE usd IS NOT NULL;
 UPDATE ${store}.attempts a SET counts = false
 FROM ${store}.events e
 WHERE (e.board, e.item, e.body ->> 'attempt') = (a.board, a.item, a.attempt)
@@ -119,7 +121,7 @@ CREATE OR REPLACE VIEW ${views}.attempts AS
 SELECT board, item, number, attempt, fence, worker, actor, live_claims, started_at, ended_at, outcome,
   reason, note, artifacts, stalls, usd, tokens, base, changed, sent_back, discarded,
   counts, cap_usd, stopped_by, stop_message, agent, session, log_sha256, check_command, check_passed, check_tree,
-  stalls_measured, settled_as
+  stalls_measured, settled_as, priced
 FROM ${store}.attempts;
 
 CREATE OR REPLACE VIEW ${views}.questions AS
