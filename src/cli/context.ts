@@ -7,7 +7,6 @@ import { DATA_FOLDER, findDataDir, followMove, followMovedFile } from '../broker
 import { localSettings } from '../broker/local.js';
 import { type Client, type ClientOptions, connect } from '../client/client.js';
 import { withContext } from '../client/nats-context.js';
-import { createMask } from '../client/secrets.js';
 import type { ConnectionSettings } from '../client/settings.js';
 import { UNDER_RUNNER } from '../os/login.js';
 import { WorkboardError } from '../protocol/errors.js';
@@ -133,17 +132,8 @@ function localUser(): string {
 }
 
 export function openClient(flags: GlobalFlags, options: ClientOptions = {}): Promise<Client> {
-  const settings = settingsOf(flags);
-  const { creds, server, password, token } = settings;
   return connect({
-    ...settings,
-    mask: createMask({
-      ...process.env,
-      NATS_CREDS: creds,
-      NATS_URL: server,
-      NATS_PASSWORD: password,
-      NATS_TOKEN: token,
-    }),
+    ...settingsOf(flags),
     actor: flags.as,
     defaultActor: localUser(),
     retryMs: RETRY_MS,

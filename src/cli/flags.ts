@@ -73,6 +73,8 @@ const PARSERS: Record<FieldOutline['type'], (text: string, before: never) => unk
   boolean: Boolean,
 };
 
+const VALUE_NAMES: Record<string, string> = { land: 'branch', knowledge: 'base' };
+
 export function addFieldFlags(command: Command, fields: readonly FieldOutline[]): void {
   for (const { name, type, nullable, about } of fields) {
     const flag = flagName(name);
@@ -85,7 +87,7 @@ export function addFieldFlags(command: Command, fields: readonly FieldOutline[])
       const parse = (text: string, before: unknown): unknown =>
         nullable && text === 'none' ? CLEARED : PARSERS[type](text, before as never);
       command.option(
-        `${flag} <${type}>`,
+        `${flag} <${VALUE_NAMES[name] ?? type}>`,
         nullable && name !== 'cursor' ? `${help} "none" clears it.` : help,
         parse,
       );

@@ -3,6 +3,7 @@ import { globMatcher } from '../board/globs.js';
 import { PathSet } from '../board/paths.js';
 import type { FileChange } from '../git/changes.js';
 import { LIMITS } from '../protocol/limits.js';
+import { isProjectFile } from '../runner/project-files.js';
 import type { Queue } from './options.js';
 
 const TEST_FOLDER = /(^|\/)(tests?|__tests?__|spec|e2e|androidTest|integrationTest|[^/]+\.Tests?)\//i;
@@ -39,7 +40,10 @@ export function pathsOf(changes: readonly FileChange[]): string[] {
 /** The files whose change needs a person's pass. */
 export function protectedFiles(changes: readonly FileChange[], globs: readonly string[]): string[] {
   const removed = changes.filter(removesTest).flatMap(({ before }) => before ?? []);
-  return [...new Set([...pathsOf(changes).filter(globMatcher(globs)), ...removed])];
+  const isProtected = globMatcher(globs);
+  // The project's own files have the check and the prompt of the next run.
+  const changed = pathsOf(changes).filter((path) => isProtected(path) || isProjectFile(path));
+  return [...new Set([...changed, ...removed])];
 }
 
 /** The files that someone else holds. A holder is never kept back, so for one there are none. */

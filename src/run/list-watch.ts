@@ -3,8 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../client/client.js';
 import { stampOf, UNREADABLE } from '../lists/files.js';
 import { applyPlan, writesIn } from '../lists/import/apply.js';
-import type { Change } from '../lists/import/changes.js';
-import { isUnclaimed, type Known } from '../lists/import/known.js';
 import type { MatchedList } from '../lists/import/match.js';
 import type { Plan, PlanOptions } from '../lists/import/plan.js';
 import { hasCode, messageOf } from '../protocol/errors.js';
@@ -48,8 +46,6 @@ export class ListWatch {
   #queue: Promise<unknown> = Promise.resolve();
   /** An edit could not change an item that was claimed. It is tried again once an attempt has ended. */
   #pending: 'no' | 'waiting' | 'due' = 'no';
-  /** The items whose entries were taken out during this run. */
-  readonly #removed = new Set<string>();
   /** The items that run now, and those that have run since the list was last looked at. */
   readonly #running = new Set<string>();
   #ranLately = new Set<string>();
@@ -167,15 +163,11 @@ export class ListWatch {
     const stateOf = (id: string): string | undefined => series.known.get(id)?.state;
     if (ownTicks.update(list, (id) => stateOf(id) !== 'done' && (hasRun(id) || stateOf(id) === 'claimed')))
       ({ list, plan } = planSeries(version.list, series, options));
-    const wanted = { ...plan, change: [...plan.change, ...this.#holdsForRemoved(list, plan, series.known)] };
-    const applied = await applyPlan(client, series.name, wanted, { keys: options.keys, onProgress() {} });
+    const applied = await applyPlan(client, series.name, plan, { keys: options.keys, onProgress() {} });
     [this.version, this.list, this.plan, this.#stamp] = [version, list, applied, version.stamp];
-    if (
-      ![...applied.left.map(({ id }) => id), ...this.#removed].some(
-        (id) => stateOf(id) === 'claimed' || this.#running.has(id),
-      )
-    )
-      this.#pending = 'no';
+    const listed = new Set([...list.items.map(({ item }) => item.id), ...list.finished]);
+    const unchanged = [...applied.left.map(({ id }) => id), ...[...list.own].filter((id) => !listed.has(id))];
+    if (!unchanged.some((id) => stateOf(id) === 'claimed' || this.#running.has(id))) this.#pending = 'no';
     const news = {
       ...applied,
       warnings: applied.warnings.filter(
@@ -185,24 +177,6 @@ export class ListWatch {
     };
     if (writesIn(news) + news.left.length > 0) onEvent({ type: 'edited', board: series.name, plan: news });
     return writesIn(applied) > 0;
-  }
-
-  /** Held and not withdrawn, since an entry that is cut may be pasted again. */
-  #holdsForRemoved(list: MatchedList, { withdraw }: Plan, known: Known): Change[] {
-    if (list.outline.entries.length === 0) return [];
-    for (const { item } of this.list.items) this.#removed.add(item.id);
-    for (const id of [
-      ...list.items.map(({ item }) => item.id),
-      ...list.finished,
-      ...withdraw.map((one) => one.id),
-    ])
-      this.#removed.delete(id);
-    return [...this.#removed].flatMap((id) => {
-      const item = known.get(id);
-      if (!item || !isUnclaimed(item)) return [];
-      this.#removed.delete(id);
-      return { id, amend: { hold: 'it was taken out of the list' } };
-    });
   }
 
   #isNews(key: string): boolean {

@@ -14,7 +14,7 @@ import {
   finishedIn,
   openOrConfigure,
   type Settings,
-  settingsAfter,
+  settingsFor,
   totalIn,
 } from './board.js';
 import { type ImportOptions, mayChangeOn, type Planned } from './import.js';
@@ -97,7 +97,7 @@ export async function runList(
     ? seriesOfList(client, source, version.list)
     : findSeries(client, options.board));
   const { name: board, open, previous } = series;
-  const settings = settingsFor(series, options);
+  const settings = settingsFor(series, options.settings ?? {}, options.worktree);
   if (open) changesTo(open, settings);
   const ownTicks = new OwnTicks(setup.dataDir, board);
   const importing: PlanOptions = {
@@ -144,12 +144,6 @@ export async function runList(
   } finally {
     await run.lander?.close();
   }
-}
-
-/** A command that leaves out `--land` relies on its board for that, and so also for the budget and protected files. */
-function settingsFor({ open, previous }: Series, { settings = {}, worktree }: ListOptions): Settings {
-  const goesOnLanding = !open && previous?.land && settings.land === undefined && !worktree;
-  return goesOnLanding ? { ...settingsAfter(previous), ...settings } : settings;
 }
 
 function say({ onEvent }: Control<RunEvent>, text: string): void {

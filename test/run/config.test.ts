@@ -146,7 +146,9 @@ describe.skipIf(lacks('git')).concurrent('a run', { timeout: 90_000 }, () => {
     p.plan({ a: '', bad: 'date +%N > bad', ci: 'touch ci.yml', good: 'touch good' });
     expect(await p.run()).toMatchObject(ending(1, 'stderr', 'your pass for its change to ci.yml'));
     expect(p.landed()).toEqual(['a', 'good']);
-    await p.run('--retry-failed');
+    await p.run('--retry-failed', '--protect', 'other');
+    const { board } = JSON.parse((await p.start(['status', `${p.board}--2`, '--json']).ended).stdout);
+    expect(board.protect).toEqual(['ci.yml', 'other']);
     expect(p.landed()).toEqual(['a', 'good']);
   });
 });

@@ -111,7 +111,9 @@ async function send(
   const { conflicts, cursor } = reply as Partial<Reply<'kb-confirm'> & Paged>;
   if (conflicts?.length) process.exitCode = EXIT.refused;
   if (verb === 'kb-forget' && (await client.ping()).replicas > 1)
-    say("On a cluster the texts also stay in each server's Raft log, until the server compacts that.");
+    say(
+      "On a cluster the texts also stay in each server's Raft log, until the server compacts that, usually within minutes.",
+    );
   if (json) return outJson({ ...reply, ok: !conflicts?.length });
   const lines = LINES[verb](reply as never);
   out(lines.join('\n'));

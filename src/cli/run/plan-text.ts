@@ -51,11 +51,14 @@ export function printDryRun(
 ): void {
   const { board } = setting;
   const prompt = flags.show === undefined ? undefined : previewPrompt(list.items, flags.show, setting);
-  // An item whose entry is gone still runs, unless it is pruned.
+  // An item whose entry is gone stays on the board, unless it is pruned.
+  const holds = new Map(plan.change.map(({ id, amend }) => [id, amend?.hold]));
   const dealtWith = new Set([...list.items.map(({ item }) => item.id), ...plan.withdraw.map(({ id }) => id)]);
   const gone = [...list.own]
     .filter((id) => !dealtWith.has(id))
-    .map((id) => ({ item: { title: id, ...known.get(id)?.now, id } }));
+    .map((id) => ({
+      item: { title: id, ...known.get(id)?.now, id, hold: holds.get(id) ?? known.get(id)?.now.hold },
+    }));
   const order = wavesOf([...list.items, ...gone], known);
   if (flags.json) {
     const waves = order.waves.map((wave) => wave.map(({ id }) => id));

@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readInput } from '../../os/files.js';
 import { invalid } from '../../protocol/errors.js';
+import { PROMPT_FILE } from '../project-files.js';
 
-const FILE_NAME = 'workboard.prompt.md';
 const MAX_BYTES = 32 * 1024;
 const FIELDS = [
   'task',
@@ -27,7 +27,7 @@ export type TemplateValues = Record<(typeof FIELDS)[number], string>;
 
 /** The file that the user named, or the first `workboard.prompt.md` in these folders, or the default. */
 export async function loadTemplate(named: string | undefined, folders: readonly string[]): Promise<string> {
-  const path = named ?? folders.map((folder) => join(folder, FILE_NAME)).find((one) => existsSync(one));
+  const path = named ?? folders.map((folder) => join(folder, PROMPT_FILE)).find((one) => existsSync(one));
   if (path === undefined) return DEFAULT_TEMPLATE;
   const bytes = await readInput(path);
   const refuse = (fault: string): Error => invalid('prompt', `the prompt's template ${path} ${fault}`);
