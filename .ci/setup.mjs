@@ -2,7 +2,18 @@
 // Plain JavaScript, because it runs before the compiler is there.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -13,19 +24,32 @@ const run = (command, args) => execFileSync(command, args, { stdio: ['ignore', 2
 
 const insideInstall = process.env.npm_lifecycle_event === 'prepare';
 
-// npm builds a git URL with a second install, which inherits --global. That one puts a link to its
-// temporary clone where the first is unpacking, so what is left is broken even if both succeed.
-const linksGlobally = process.env.npm_config_global === 'true' && !process.env.npm_config_install_links;
-if (insideInstall && linksGlobally && /_cacache.tmp.git-clone/.test(process.cwd())) {
-  console.error('npm cannot install a git URL globally. Use: npm install -g "$(npm pack --silent URL)"');
-  process.exit(1);
+// npm builds a git URL in a temporary clone, with a second install that inherits --global. That one puts a link
+// to the clone in place of the folder that the first is about to fill, so the folder is put back here.
+// The first must not be unpacking dependencies there meanwhile. It waits only for a package that bundles some,
+// which is the one reason why package.json bundles `stemmer`.
+function undoGlobalLink() {
+  const link = `${process.env.npm_config_global_prefix}/lib/node_modules/workboard`;
+  if (!existsSync(link) || realpathSync(link) !== process.cwd()) return;
+  unlinkSync(link);
+  mkdirSync(link);
 }
+
+if (insideInstall && /_cacache.tmp.git-clone/.test(process.cwd())) undoGlobalLink();
 
 const installed = existsSync('node_modules/typescript/package.json');
 const outdated = modified('package-lock.json') > modified('node_modules/.package-lock.json');
 if (!installed || (outdated && !insideInstall)) {
   console.error('Installing packages…');
-  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--global=false', '--no-audit', '--no-fund']);
+  run('npm', [
+    'ci',
+    '--include=dev',
+    '--ignore-scripts',
+    '--global=false',
+    '--location=project',
+    '--no-audit',
+    '--no-fund',
+  ]);
 }
 
 const filesIn = (folder) =>

@@ -2,7 +2,7 @@
 // It needs the npm registry, so it is no part of `npm test`. The git URL gives the last commit.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -24,6 +24,8 @@ const env = {
     .filter((path) => !path.includes('node_modules'))
     .join(delimiter),
   XDG_STATE_HOME: join(scratch, 'state'),
+  // It is empty at first, as a stranger's is, and takes what npx installs.
+  npm_config_cache: join(scratch, 'cache'),
   npm_config_prefer_offline: 'true',
   npm_config_audit: 'false',
 };
@@ -43,15 +45,21 @@ async function pack(folder: string, source: string) {
   return tarball;
 }
 
-async function runList(folder: string, workboard: string) {
+/** The main job. `workboard` is all that comes before its arguments. */
+async function landList(folder: string, workboard: string[]) {
   const $ = shellIn(folder);
-  assert.equal((await $`${workboard} --version`).stdout, version);
   writeFileSync(join(folder, 'list.txt'), 'one\ntwo\nthree\n');
-  const command = 'workboard cost --usd 0.01 && echo "$1" >> worked.txt';
-  const { stdout } = await $`${workboard} run list.txt -j 2 -- sh -c ${command} sh {title}`;
-  assert.match(stdout, /^result: 3\/3 done/m);
-  const worked = readFileSync(join(folder, 'worked.txt'), 'utf8').trim().split('\n');
-  assert.deepEqual(worked.sort(), ['one', 'three', 'two']);
+  await $`git init -b main`;
+  await $`git config user.name test`;
+  await $`git config user.email test@example.com`;
+  await $`git add list.txt`;
+  await $`git commit -m First`;
+  const flags = ['-j', '2', '--land', 'landed', '--check', 'test ! -e broken'];
+  const command = 'workboard cost --usd 0.01 && echo done > "$1.txt"';
+  const { stdout } = await $`${workboard} run list.txt ${flags} -- sh -c ${command} sh {title}`;
+  assert.match(stdout, /^result: 3\/3 done, 3 landed on landed/m);
+  const files = await $({ lines: true })`git ls-tree --name-only landed`;
+  assert.deepEqual(files.stdout, ['list.txt', 'one.txt', 'three.txt', 'two.txt']);
 }
 
 async function runAdapter(folder: string, workboard: string) {
@@ -82,25 +90,24 @@ async function installLocally(name: string, source: string) {
   for (const name of Object.keys(dependencies))
     assert(packages[`node_modules/${name}`], `${name} is not locked`);
   const workboard = join(folder, 'node_modules/.bin/workboard');
-  await runList(folder, workboard);
+  await landList(folder, [workboard]);
   await runAdapter(folder, workboard);
 }
 
-async function installGlobally(name: string, tarball: string) {
-  const prefix = newFolder(`${name}-prefix`);
-  const folder = newFolder(name);
-  await shellIn(folder)`npm install -g --prefix ${prefix} ${tarball}`;
-  await runList(folder, join(prefix, 'bin/workboard'));
+/** All go to one prefix, so that each after the first replaces an installation, as an upgrade does. */
+async function installGlobally(name: string, source: string) {
+  const [prefix, folder] = [join(scratch, 'prefix'), newFolder(name)];
+  const [$, workboard] = [shellIn(folder), join(prefix, 'bin/workboard')];
+  const { stderr } = await $`npm install -g --prefix ${prefix} ${source}`;
+  // npm only warns of a file that it could not unpack, and `ls` fails if a package is missing.
+  assert.doesNotMatch(stderr, /TAR_ENTRY_ERROR/);
+  await $`npm ls -g --all --prefix ${prefix}`;
+  assert.equal((await $`${workboard} --version`).stdout, version);
+  await landList(folder, [workboard]);
 }
 
-async function refuseGlobalGitUrl() {
-  const prefix = newFolder('refused-prefix');
-  const { failed, stderr } = await shellIn(scratch)({
-    reject: false,
-  })`npm install -g --prefix ${prefix} ${GIT_URL}`;
-  assert(failed);
-  assert.match(stderr, /Use: npm install -g "\$\(npm pack --silent URL\)"/);
-  assert(!existsSync(join(prefix, 'bin/workboard')));
+async function runWithNpx(name: string, source: string) {
+  await landList(newFolder(name), ['npx', '--yes', source]);
 }
 
 let passed = 0;
@@ -112,13 +119,13 @@ async function check<T>(name: string, action: () => Promise<T>) {
 
 try {
   console.log(`Node ${process.version}, npm ${(await shellIn(scratch)`npm --version`).stdout}`);
-  const fromGit = await check('npm pack GIT_URL', () => pack(newFolder('git-pack'), GIT_URL));
-  await check('npm install -g of that', () => installGlobally('git-global', fromGit));
+  await check('npm install -g GIT_URL', () => installGlobally('git-global', GIT_URL));
   await check('npm install GIT_URL', () => installLocally('git-local', GIT_URL));
-  await check('npm install -g GIT_URL names the command that works', refuseGlobalGitUrl);
+  await check('npx GIT_URL', () => runWithNpx('git-npx', GIT_URL));
   const tarball = await check('npm pack', () => pack(newFolder('pack'), ROOT));
-  await check('npm install TARBALL', () => installLocally('local', tarball));
   await check('npm install -g TARBALL', () => installGlobally('global', tarball));
+  await check('npm install TARBALL', () => installLocally('local', tarball));
+  await check('npx file:TARBALL', () => runWithNpx('npx', `file:${tarball}`));
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -12,6 +12,8 @@ const ALWAYS = [
   'nats.conf',
   'package.json',
 ];
+/** .ci/setup.mjs says why. */
+const BUNDLED = 'node_modules/stemmer/';
 const IMPORT = /^(?:import|export|\}).*?from ['"](.+?)['"]|^import ['"](.+?)['"]|import\(['"](.+?)['"]\)/gm;
 
 function packagesImportedBy(file: string) {
@@ -27,7 +29,9 @@ const lacking = (wanted: string[], found: string[]) =>
 export async function faultsOfTarball(tarball: string, sources: string) {
   const { stdout } = await execa({ lines: true })`tar -xvzf ${tarball} -C ${dirname(tarball)}`;
   const root = join(dirname(tarball), 'package');
-  const packed = stdout.map((path) => path.replace(/^package\//, ''));
+  const packed = stdout
+    .map((path) => path.replace(/^package\//, ''))
+    .filter((path) => !path.startsWith(BUNDLED));
   const compiled = (readdirSync(sources, { recursive: true }) as string[])
     .filter((path) => path.endsWith('.ts'))
     .flatMap((path) => ['js', 'd.ts'].map((ending) => `dist/${path.replace(/ts$/, ending)}`));
