@@ -1,5 +1,5 @@
 // Records the surface and the stored data of the version in package.json: `npm run record-release`.
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PAGES } from '../docs/markdown.js';
@@ -21,12 +21,17 @@ const isPromised = (fact: string) => !/^(export|variable) /.test(fact) || named.
 const scratch = mkdtempSync(join(tmpdir(), 'workboard-record-'));
 process.on('exit', () => rmSync(scratch, { recursive: true }));
 const surface = (await presentSurface(join(scratch, 'surface'))).filter(isPromised);
-const stored = await recordStored(scratch);
+// The record is made aside, so that a failure leaves no half of one.
+const draft = join(scratch, 'record');
+mkdirSync(draft);
+writeFileSync(join(draft, 'surface.txt'), `${surface.join('\n')}\n`);
 const db = await startDatabase();
-const views = await presentViews(db).finally(db.stop);
-
-mkdirSync(folder, { recursive: true });
-writeFileSync(join(folder, 'surface.txt'), `${surface.join('\n')}\n`);
-writeFileSync(join(folder, 'sql.txt'), `${views.join('\n')}\n`);
-writeFileSync(join(folder, 'stored.json'), `${JSON.stringify(stored, null, 1)}\n`);
+try {
+  writeFileSync(join(draft, 'sql.txt'), `${(await presentViews(db)).join('\n')}\n`);
+  await recordStored(draft, scratch, db);
+} finally {
+  await db.stop();
+}
+rmSync(folder, { recursive: true, force: true });
+cpSync(draft, folder, { recursive: true });
 console.log(`Recorded ${folder}`);

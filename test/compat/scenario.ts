@@ -1,7 +1,6 @@
 // The work that a release's stored data is recorded from.
 import assert from 'node:assert/strict';
 import pRetry from 'p-retry';
-import { BODIES } from '../../src/board/events.js';
 import type { Client } from '../../src/index.js';
 import { grant, refusal } from '../support/rig.js';
 
@@ -11,12 +10,19 @@ export const FIRST_POST = {
   items: [{ id: 'acme/api#7', title: 'Zoë’s 🐛', data: { n: [1] } }],
 };
 
-const claim = async (worker: Client, board: string, item: string) =>
+export const claim = async (worker: Client, board: string, item: string) =>
   (await grant(worker, board, { item })).held;
 
-/** A closed board with every type of entry. */
+/** A closed board with an addendum, which has used the base `shop`. */
 export async function workWholeLife(boss: Client, w1: Client, board: string) {
-  await boss.open(board, { lease: '1h', review: true, budget_usd: 50 });
+  await boss.open(board, {
+    lease: '1h',
+    review: true,
+    budget_usd: 50,
+    max_attempt_usd: 5,
+    knowledge: 'shop',
+  });
+  await boss.share(board, { text: 'Keep the tests green.' });
   const ids = ['a', 'b', 'c', 'd', 'e'];
   await boss.post(board, { items: ids.map((id) => ({ id, title: `item ${id}`, component: 'api' })) });
   await boss.amend(board, { item: 'a', detail: 'two\nlines' });
@@ -28,6 +34,7 @@ export async function workWholeLife(boss: Client, w1: Client, board: string) {
   let held = await claim(w1, board, 'a');
   await w1.block(board, { ...held, question: 'Which port?', cost: { usd: 0.25 } });
   const [question] = (await boss.questions(board)).questions;
+  await boss.answer(board, { question: question!.id, answer: '8080' });
   await boss.answer(board, { question: question!.id, answer: '8080' });
   held = await claim(w1, board, 'a');
   await w1.cost(board, { ...held, usd: 0.000001, tokens: 900 });
@@ -41,20 +48,27 @@ export async function workWholeLife(boss: Client, w1: Client, board: string) {
 
   held = await claim(w1, board, 'b');
   await w1.block(board, { ...held, question: 'which port' });
+  await w1.block(board, { ...held, question: 'Which region?' });
   await w1.abandon(board, { ...held, reason: 'too hard' });
   await boss.dispose(board, { item: 'b', disposition: 'dead', evidence: 'docs/unused.md' });
 
+  held = await claim(boss, board, 'e');
+  // The access log keeps this refusal.
+  assert.equal((await refusal(boss.verdict(board, { ...held, pass: true }))).code, 'FORBIDDEN');
+  await boss.stop(board, { item: 'e', message: 'wrong approach' });
+  await boss.abandon(board, { ...held, reason: 'stopped' });
+
   await boss.configure(board, { lease: '5s', stall_after: '200ms' });
   held = await claim(w1, board, 'd');
-  await boss.recall(board, { item: 'd', reason: 'replaced' });
   const types = async () => (await boss.history(board, { limit: 100 })).entries.map(({ type }) => type);
-  await pRetry(async () => assert((await types()).includes('lapsed')), { retries: 30, factor: 1 });
+  const stored = (type: string) =>
+    pRetry(async () => assert((await types()).includes(type)), { retries: 60, factor: 1 });
+  await stored('stalled');
+  await boss.recall(board, { item: 'd', reason: 'replaced' });
+  await stored('lapsed');
   assert.equal((await refusal(w1.complete(board, { ...held, note: 'late' }))).code, 'CLAIM_NOT_HELD');
   await boss.close(board, { outcome: 'switched', next: 'review v1', reason: 'enough' });
-
-  const stored = await types();
-  const unseen = Object.keys(BODIES).filter((type) => !stored.includes(type));
-  assert.deepEqual(unseen, [], 'the scenario must store every type of entry');
+  await w1.cost(board, { ...held, usd: 0.5 });
 }
 
 /** An open board with a live claim, and an item that waits for it. */

@@ -1,7 +1,11 @@
 // A data folder as text: its files, and each bucket's keys and values as the server holds them.
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import type { Request, Verb } from '../../src/index.js';
+import { NatsServer } from '../support/nats.js';
+import { RELEASES, read } from './releases.js';
 
 interface Bucket {
   config: Record<string, any>;
@@ -18,7 +22,14 @@ export interface Stored {
   answers: [verb: Verb, board: string, body: Request<Verb>, reply: any][];
   /** The claim that was live on the board `live`. */
   held: { item: string; attempt: string; until: string };
+  /** The whole audit stream. Release 0.1.0 had none. */
+  audit?: { cursor: string }[];
 }
+
+export const storedBy = (release: string): Stored => JSON.parse(read(RELEASES, release, 'stored.json'));
+
+/** The state folder lies in the data folder, so that the anchor is recorded, and no two copies share one. */
+export const stateIn = (data: string) => ({ XDG_STATE_HOME: join(data, 'state') });
 
 /** Those that every supported server knows. */
 const SETTINGS =
@@ -42,7 +53,7 @@ export async function dumpBuckets({ server, name, secret }: Record<string, strin
 }
 
 /** Leases move by `laterMs`, as if their holders had gone on renewing, so that a claim is live on any day. */
-export async function loadBuckets(servers: string, buckets: Bucket[], laterMs: number) {
+async function loadBuckets(servers: string, buckets: Bucket[], laterMs: number) {
   const renew = (value: string) => value.replace(/(?<=:)\d{13}\b/g, (ms) => String(Number(ms) + laterMs));
   const connection = await connect({ servers, reconnect: false });
   const { streams } = await jetstreamManager(connection);
@@ -50,7 +61,25 @@ export async function loadBuckets(servers: string, buckets: Bucket[], laterMs: n
   for (const { config, revisions } of buckets) {
     await streams.add(config as { name: string });
     for (const [subject, value] of revisions)
-      await js.publish(subject, config.name.includes('_leases_') ? renew(value) : value);
+      await js.publish(subject, config.name.includes('_leases') ? renew(value) : value);
   }
   await connection.close();
+}
+
+/** Makes `data` that folder again, key by key and file by file. Gives the time by which its leases were moved. */
+export async function putBack({ recorded_at, files, store, buckets }: Stored, data: string) {
+  const laterMs = Math.max(0, Date.now() - recorded_at) + 1000;
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(data, path)), { recursive: true });
+    writeFileSync(join(data, path), text);
+  }
+  const server = await new NatsServer().start();
+  try {
+    await loadBuckets(server.url, buckets, laterMs);
+    await server.kill('SIGINT');
+    renameSync(join(server.storeDir, 'jetstream'), join(data, store));
+  } finally {
+    await server.remove();
+  }
+  return laterMs;
 }

@@ -4,13 +4,12 @@ import { join } from 'node:path';
 import { Client as McpClient } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import type { Command } from 'commander';
-import { execa } from 'execa';
 import { buildProgram } from '../../src/cli/program.js';
 import * as exported from '../../src/index.js';
 import { MAIN, ROOT } from '../support/cli.js';
 import { REPORTS, read, SCHEMAS } from './releases.js';
 import { replyFacts, requestFacts } from './schema-facts.js';
-import { whileServing, workboard } from './serving.js';
+import { newRepository, whileServing, workboard } from './serving.js';
 import { migrationFacts } from './sql-facts.js';
 
 function packageFacts() {
@@ -67,10 +66,7 @@ async function toolFacts(data: string) {
 }
 
 async function runnerFacts(data: string, boss: exported.Client) {
-  const repository = join(data, 'repository');
-  const git = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-C', repository];
-  await execa('git', ['init', repository]);
-  await execa('git', [...git, 'commit', '--allow-empty', '-m', 'First']);
+  const repository = await newRepository(join(data, 'repository'));
   const placeholders = ['{id}', '{title}', '{attempt}', '{prompt}'];
   const script = `echo ${placeholders.join(' ')} $(env | grep -o '^WORKBOARD_[A-Z]*=') | tr '\\n' ' ' | tee seen`;
   await workboard(data, ['work', 'ops', '--until-empty', '--worktree', '--', 'sh', '-c', script], repository);

@@ -11,7 +11,7 @@ import { cleanEnvironment, ROOT } from '../support/cli.js';
 import { faultsOfTarball } from './tarball.js';
 
 const GIT_URL = `git+${pathToFileURL(ROOT).href.replace(/\/$/, '')}`;
-const { version, dependencies, devDependencies } = JSON.parse(
+const { version, dependencies, devDependencies, bundleDependencies } = JSON.parse(
   readFileSync(join(ROOT, 'package.json'), 'utf8'),
 );
 const scratch = mkdtempSync(join(tmpdir(), 'workboard-install-'));
@@ -87,7 +87,7 @@ async function installLocally(name: string, source: string) {
   await shellIn(folder)`npm install ${source} ${tools}`;
   // The lock is what `npm audit` and `npm update` go by.
   const { packages } = JSON.parse(readFileSync(join(folder, 'package-lock.json'), 'utf8'));
-  for (const name of Object.keys(dependencies))
+  for (const name of Object.keys(dependencies).filter((one) => !bundleDependencies.includes(one)))
     assert(packages[`node_modules/${name}`], `${name} is not locked`);
   const workboard = join(folder, 'node_modules/.bin/workboard');
   await landList(folder, [workboard]);

@@ -9,4 +9,4 @@ import './views/records.js';
 import './views/reader.js';
 import './stalls.js';
 import './command.js';
-import '../compat/views.js';
+import '../compat/projection.js';
