@@ -17,8 +17,6 @@ export interface LandingOptions {
   /** Default: the attempts' check. */
   check?: string;
   jobs?: number;
-  /** The environment of the lander's commands. Default: that of the agents. */
-  env?: NodeJS.ProcessEnv;
 }
 
 function landerCheckOf({ command }: Setup, { check = command.check }: LandingOptions): string | undefined {
@@ -97,7 +95,7 @@ function createLander(
     jobs: options.jobs,
     logFolder: logFolderOf(setup, board),
     dataDir: resolve(setup.dataDir),
-    env: options.env ?? setup.env,
+    env: setup.env,
     onEvent,
   });
 }

@@ -5,6 +5,7 @@ import type { State } from '../protocol/states.js';
 import { listSome, oneLine, plural } from '../protocol/text.js';
 import { toMicroUsd } from '../protocol/units.js';
 import type { Item, Status } from '../protocol/views.js';
+import { wasGiven } from './unblock.js';
 
 const NAMED = 10;
 /** Fewer open items are named when parked or blocked ones, or the budget, are the likely cause. */
@@ -33,6 +34,8 @@ export interface Stuck {
   questions: string[];
   /** The ids of those whose change to protected files needs a person's pass. */
   awaitingPass: string[];
+  /** Those whose earlier attempt was passed already, so that `--approve` is used up. */
+  awaitingNewPass: { item: string; attempt: string }[];
   /** How many of the parked items are held back. */
   held: number;
 }
@@ -48,7 +51,14 @@ export function isOverBudget({ board, cost }: Status): boolean {
 
 export async function explainStuck(client: Client, status: Status): Promise<Stuck> {
   const { board, counts } = status;
-  const stuck: Stuck = { lines: [], items: [], questions: [], awaitingPass: [], held: 0 };
+  const stuck: Stuck = {
+    lines: [],
+    items: [],
+    questions: [],
+    awaitingPass: [],
+    awaitingNewPass: [],
+    held: 0,
+  };
   if (counts.parked > 0)
     for await (const { hold } of listItems(client, board.name, 'parked'))
       if (hold !== undefined) stuck.held++;
@@ -61,8 +71,10 @@ export async function explainStuck(client: Client, status: Status): Promise<Stuc
     const items: StuckItem[] = [];
     for (const { id, title } of briefs) {
       const { item } = await client.show(board.name, { item: id });
-      items.push({ id, title, state: item.state, why: whyOf(item) });
+      items.push({ id, title, state: item.state, why: whyOf(item, status) });
       if (item.awaiting_pass) stuck.awaitingPass.push(id);
+      if (item.awaiting_pass && wasGiven(client, item, { item: id, pass: true }))
+        stuck.awaitingNewPass.push({ item: id, attempt: item.attempts.at(-1)?.id ?? '' });
       if (item.question && !stuck.questions.includes(item.question.id))
         stuck.questions.push(item.question.id);
     }
@@ -82,12 +94,17 @@ function byReason(items: readonly StuckItem[]): string[] {
   ]);
 }
 
-function whyOf({ state, question, reason, attempts, not_ready, needs, awaiting_pass }: Item): string {
+function whyOf(
+  { state, question, reason, attempts, not_ready, needs, awaiting_pass }: Item,
+  { landing }: Status,
+): string {
   if (awaiting_pass) return `it needs your pass for its change to ${listSome(awaiting_pass, 5)}`;
   if (state === 'review') return 'it needs a verdict';
   if (state === 'landing') return 'its work is kept, and needs no agent again unless it is sent back';
   if (question) return `${question.kind.replace('_', ' ')} ${question.id}: ${question.question}`;
   if (state === 'parked')
     return [reason ?? 'parked by hand', attempts.at(-1)?.reason].filter(Boolean).join('; the last: ');
+  if (!not_ready && landing?.suspended?.cause === 'refused')
+    return 'it waits until the finished work can land';
   return not_ready ?? (needs.length > 0 ? `it needs a worker with --can ${needs.join(',')}` : 'it is ready');
 }

@@ -5,6 +5,7 @@ import { hashOf } from '../log/hash.js';
 import { hasCode } from '../protocol/errors.js';
 import { plural } from '../protocol/text.js';
 import type { Reply, Request } from '../protocol/verbs/index.js';
+import type { Item } from '../protocol/views.js';
 import { Ids } from './ids.js';
 
 export type Pass = Pick<Request<'verdict'>, 'item' | 'pass' | 'note'>;
@@ -14,6 +15,12 @@ export interface Decisions {
   /** On items whose change to protected files waits for a person. A refusal sends the item back with its note. */
   passes?: Pass[];
   retryFailed?: boolean;
+}
+
+/** A command from the shell's history must not judge a later attempt, which nobody has read. */
+export function wasGiven({ actor }: Client, { attempts, verdicts }: Item, { pass, note }: Pass): boolean {
+  const earlier = verdicts.filter(({ attempt, by }) => by === actor && attempt !== attempts.at(-1)?.id);
+  return earlier.some((verdict) => verdict.pass === pass && (pass || verdict.note === note));
 }
 
 export async function unblock(
@@ -26,11 +33,18 @@ export async function unblock(
   for (const { question, answer } of answers)
     say(await answerOnce(client, board, await ids.questionOrItem(question), answer));
   for (const verdict of passes) {
-    const { id, state, awaiting_pass, attempts } = await ids.show(verdict.item);
+    const item = await ids.show(verdict.item);
+    const { id, state, awaiting_pass, attempts } = item;
     const attempt = attempts.at(-1)?.id;
     // This is no error, because the same command is run again after an interruption.
     if (!awaiting_pass || !attempt) {
       say(`warning: ${id} waits for no pass; its state is ${state}`);
+      continue;
+    }
+    if (wasGiven(client, item, verdict)) {
+      say(
+        `That verdict on ${id} was for an earlier attempt, so it is left out; workboard verdict judges the new one`,
+      );
       continue;
     }
     await client.verdict(board, { ...verdict, item: id, attempt, rework: !verdict.pass });

@@ -14,7 +14,7 @@ import { requireProgram } from '../runner/agent/program.js';
 import { loadTemplate } from '../runner/agent/prompt-template.js';
 import { AttemptRecords } from '../runner/attempt-records.js';
 import { BoardWatch } from '../runner/board-watch.js';
-import { capWarning, givesNoDollars, needsCosts, unpricedMessage } from '../runner/budget.js';
+import { unpricedMessage } from '../runner/budget.js';
 import { type CommandOptions, storable } from '../runner/command.js';
 import type { AttemptContext, Intake, RunnerEvent } from '../runner/options.js';
 import { type RunnerEnd, runRunner, startWatchdog } from '../runner/runner.js';
@@ -134,9 +134,6 @@ export async function workOn(
   const { board: settings } = boardWatch.status;
   requireDisposition(settings, command.disposition, intake);
   const throttle = new Throttle(maxFailures);
-  throttle.unpriced = needsCosts(settings, caps) && givesNoDollars(command);
-  const warning = capWarning(settings, caps, command);
-  if (warning) say(warning);
 
   const path = [setup.cliPath && shimFolder(dataDir, setup.cliPath), setup.env.PATH];
   const env = { ...withoutLogin(setup.env), PATH: path.filter(Boolean).join(delimiter) };

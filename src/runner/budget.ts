@@ -14,7 +14,7 @@ export function needsCosts(board: Board, caps: Intake['caps']): boolean {
 }
 
 /** Whether it is known in advance that the command gives no dollars. */
-export function givesNoDollars({ agent, price }: CommandOptions): boolean {
+function givesNoDollars({ agent, price }: CommandOptions): boolean {
   return agent !== undefined && !agent.reportsUsd && price === undefined;
 }
 
@@ -32,9 +32,4 @@ export function unpricedMessage({ agent }: CommandOptions): string {
     ? 'Give the price of its tokens with --price'
     : 'Name it in the output with --cost-from, or with --tokens-from and --price, or have the command run "workboard cost --usd N"';
   return `Stopped: the board has a budget, which cannot hold without each attempt's cost. An attempt gave none. ${how}. With --max-attempt-usd, an unknown cost counts as that much.`;
-}
-
-export function capWarning(board: Board, caps: Intake['caps'], command: CommandOptions): string | undefined {
-  if (!hasCap(board, caps) || !givesNoDollars(command)) return undefined;
-  return `warning: ${command.agent?.name} gives tokens alone, so without --price no attempt is stopped at its cap, and each counts as having spent it`;
 }

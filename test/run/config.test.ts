@@ -5,8 +5,8 @@ import { describe, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.js';
 import { findConfig } from '../../src/cli/run/config-file.js';
 import { ending, lacks } from '../runner/scene.js';
-import { useCli } from '../support/cli.js';
-import { useProjects } from './project.js';
+import { MAIN, useCli } from '../support/cli.js';
+import { stepsOf, useProjects } from './project.js';
 
 const project = useProjects();
 const cli = useCli();
@@ -81,7 +81,7 @@ describe.skipIf(lacks('git')).concurrent('a run', { timeout: 90_000 }, () => {
   test('needs only its plan, also in a subfolder', async ({ expect }) => {
     const p = configured({ a: 'echo a > a' }, { 'budget-usd': 5, 'max-attempt-usd': 1, protect: ['ci.yml'] });
     mkdirSync(join(p.dir, 'sub'));
-    const line = `cd sub && workboard run ${p.list} --port 0 --budget-usd 7 --protect lock`;
+    const line = `cd sub && ${process.execPath} ${MAIN} run ${p.list} --port 0 --budget-usd 7 --protect lock`;
     const run = await p.paste(line).ended;
     expect(run).toMatchObject(ending(0, 'stderr', `From ../${FILE}: --check 'test -e made'`));
     expect(run.stderr).not.toContain('warning');
@@ -115,6 +115,26 @@ describe.skipIf(lacks('git')).concurrent('a run', { timeout: 90_000 }, () => {
     expect(p.landed()).toEqual([]);
   });
 
+  test('passes no later attempt by an approval that was for an earlier one', async ({ expect }) => {
+    const p = configured(
+      { a: 'date +%N > ci.yml' },
+      { protect: ['ci.yml'], 'land-check': 'test ! -e ci.yml -o -e $NOTES/ok' },
+    );
+    await p.daily();
+    const approved = await p.daily('--approve', 'a');
+    expect(p.ran()).toEqual(['a', 'a']);
+    p.notes.write('ok', '');
+    expect(await p.daily('--approve', 'a')).toMatchObject(ending(1, 'stderr', 'was for an earlier attempt'));
+    expect(p.landed()).toEqual([]);
+    for (const step of stepsOf(approved).slice(-2)) expect((await p.paste(step).ended).status).toBe(0);
+    expect(p.landed()).toEqual(['a']);
+  });
+
+  test('refuses a check that is empty, as from a variable that is not set', async ({ expect }) => {
+    const p = project({ a: 'touch a' });
+    expect(await p.run('--check', '')).toMatchObject(ending(2, 'stderr', '--check is empty'));
+  });
+
   test('gives work, a review and land their parts of the file', async ({ expect }) => {
     const p = configured({ a: 'echo a > a' }, { review: true, 'land-check': 'test -e made && true' });
     const serve = p.start(['serve', '--port', '0']);
@@ -131,8 +151,8 @@ describe.skipIf(lacks('git')).concurrent('a run', { timeout: 90_000 }, () => {
       'test -e made',
       'test -e made && true',
     ]);
-    for (const { child, ended } of [review, serve]) {
-      child.kill();
+    for (const { kill, ended } of [review, serve]) {
+      kill('SIGTERM');
       await ended;
     }
   });

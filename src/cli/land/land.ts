@@ -1,5 +1,6 @@
 // The `land` command.
 import { plural } from '../../protocol/text.js';
+import { waitingToLand } from '../../run/beside-lander.js';
 import { landOn } from '../../run/land.js';
 import { withLastCheck } from '../../run/last-check.js';
 import type { GlobalFlags } from '../context.js';
@@ -13,8 +14,9 @@ export function land(named: string | undefined, flags: LandFlags & GlobalFlags):
     const { board } = setup;
     const checked = withLastCheck(setup, setup.dataDir, [board], say);
     const { end, suspended } = await landOn(client, { ...checked, jobs }, { ...signals, untilEmpty });
-    const { counts, landing } = await client.status(board);
-    const waiting = counts.landing + (landing?.reverts_waiting ?? 0);
+    const status = await client.status(board);
+    const { counts, landing } = status;
+    const waiting = waitingToLand(status);
     const lines = [
       `Board ${board} has ${plural(landing?.landed ?? 0, 'item')} landed on ${landing?.branch}.`,
     ];

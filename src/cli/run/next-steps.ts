@@ -1,15 +1,16 @@
 // What a person can do after a run. Each command works with no server running.
 import type { Status } from '../../protocol/views.js';
+import { command } from '../../reports/command.js';
 import type { Closed, Unfinished } from '../../run/run-list.js';
 import { isOverBudget } from '../../run/stuck.js';
-import { commandAgain, commandLine, itemCommand } from './again.js';
+import { atSamePlace, commandAgain, commandLine, itemCommand } from './again.js';
 
 export type Step = [why: string, ...commands: string[]];
 
 /** `args` are those of the run's own command line. */
 export function stepsToGoOn({ board, end, status, stuck }: Unfinished, args: readonly string[]): Step[] {
   const again = (...extra: string[]): string => commandAgain(args, ...extra);
-  const { questions = [], awaitingPass = [] } = stuck ?? {};
+  const { questions = [], awaitingPass = [], awaitingNewPass = [] } = stuck ?? {};
   const steps: Step[] = [];
   if (stuck?.held) steps.push(['To run what the list holds back, change that in the list, then', again()]);
   if (status.counts.parked > (stuck?.held ?? 0))
@@ -24,7 +25,14 @@ export function stepsToGoOn({ board, end, status, stuck }: Unfinished, args: rea
       ],
       [
         'To let them land (--reject ITEM=REASON sends one back instead)',
-        again(...awaitingPass.flatMap((id) => ['--approve', id])),
+        ...awaitingNewPass.map(({ item, attempt }) =>
+          atSamePlace(args, command('verdict', board, [item], ['--attempt', attempt, '--pass'])),
+        ),
+        again(
+          ...awaitingPass
+            .filter((id) => !awaitingNewPass.some(({ item }) => item === id))
+            .flatMap((id) => ['--approve', id]),
+        ),
       ],
     );
   }
@@ -53,9 +61,9 @@ export function stepsToRead(
 ): Step[] {
   if (!landing?.landed) return [];
   const log = ['git', 'log', '--stat', '-F', '--grep', `Workboard-Item: ${board}/`];
-  const command =
+  const line =
     remote === undefined
       ? commandLine(...log, landing.branch, '--')
       : `${commandLine('git', 'fetch', remote, landing.branch)} && ${commandLine(...log, 'FETCH_HEAD', '--')}`;
-  return [['To read what landed', command]];
+  return [['To read what landed', line]];
 }

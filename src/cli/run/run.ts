@@ -39,7 +39,7 @@ export async function run(
     settings: validate(VERBS.open.request, bodyFromFlags(flags, SETTINGS)),
     answers: flags.answer?.map(parseAnswer),
     passes: [...approve.map((item) => ({ item, pass: true })), ...reject.map(parseRejection)],
-    landing: { check: flags.landCheck, jobs: flags.landJobs, env: process.env },
+    landing: { check: flags.landCheck, jobs: flags.landJobs },
     worktree: flags.worktree,
     retryFailed: flags.retryFailed,
     tick: flags.tick,

@@ -13,6 +13,8 @@ import type { Screen } from './screen.js';
 const SAME_KEY_PRESS_MS = 300;
 
 export async function setupOf(words: string[], flags: RunnerFlags & GlobalFlags): Promise<Setup> {
+  if (flags.check?.trim() === '')
+    throw usage('--check is empty, and so would pass anything; give a command', 'check');
   const agent = await presetOf(flags, words);
   const { check, noteFrom, costFrom, tokensFrom, timeout: timeoutMs, killAfter: killAfterMs } = flags;
   const setup: Setup = {

@@ -54,7 +54,7 @@ function stepLines([why, ...commands]: Step): string[] {
 function headLines(status: Status, remote: string | undefined): string[] {
   const { board, counts, cost, landing } = status;
   const unknown =
-    cost.unknown_attempts > 0 && landing ? ` (${plural(cost.unknown_attempts, 'attempt')} gave no cost)` : '';
+    cost.unknown_attempts > 0 ? ` (${plural(cost.unknown_attempts, 'attempt')} gave no cost)` : '';
   const noCost = landing ? ', no cost reported' : '';
   const spent = cost.usd === null ? noCost : `, ${formatUsd(cost.usd)} spent${unknown}`;
   const state = board.state === 'open' ? 'stays open' : 'is closed';
