@@ -5,7 +5,7 @@ import { stampOf, UNREADABLE } from '../lists/files.js';
 import { applyPlan, writesIn } from '../lists/import/apply.js';
 import type { MatchedList } from '../lists/import/match.js';
 import type { Plan, PlanOptions } from '../lists/import/plan.js';
-import { hasCode, messageOf } from '../protocol/errors.js';
+import { hasCode, messageOf, WorkboardError } from '../protocol/errors.js';
 import type { ListSource, ListVersion } from './list-source.js';
 import type { OwnTicks } from './own-ticks.js';
 import { planSeries, type Series, withBoardAsItIs } from './series.js';
@@ -99,11 +99,19 @@ export class ListWatch {
     });
   }
 
-  /** False if the list can be used. Otherwise it waits for that until `stop` aborts, and without one it throws. */
+  /**
+   * False if the list can be used and has no entry in doubt. Otherwise it waits for a mend, or for other news on the
+   * board, until `stop` aborts. Without one it throws.
+   */
   async awaitMend(stop: AbortSignal | undefined): Promise<boolean> {
-    if (!this.#fault) return false;
-    if (!stop) throw this.#fault;
-    while (this.#fault && !stop.aborted) await sleep(LOOK_EVERY_MS);
+    const { client, series } = this.watched;
+    const doubts = (): string[] => [...(this.list.doubts?.values() ?? [])];
+    if (!this.#fault && doubts().length === 0) return false;
+    if (!stop) throw this.#fault ?? new WorkboardError('INVALID_REQUEST', doubts().join('\n'));
+    const seqNow = async (): Promise<number> => (await client.status(series.name)).board.seq;
+    const seq = await seqNow();
+    while (!stop.aborted && (this.#fault || (doubts().length > 0 && seq === (await seqNow()))))
+      await sleep(LOOK_EVERY_MS);
     return true;
   }
 
@@ -166,7 +174,11 @@ export class ListWatch {
     const applied = await applyPlan(client, series.name, plan, { keys: options.keys, onProgress() {} });
     [this.version, this.list, this.plan, this.#stamp] = [version, list, applied, version.stamp];
     const listed = new Set([...list.items.map(({ item }) => item.id), ...list.finished]);
-    const unchanged = [...applied.left.map(({ id }) => id), ...[...list.own].filter((id) => !listed.has(id))];
+    const unchanged = [
+      ...applied.left.map(({ id }) => id),
+      ...(list.doubts?.keys() ?? []),
+      ...[...list.own].filter((id) => !listed.has(id)),
+    ];
     if (!unchanged.some((id) => stateOf(id) === 'claimed' || this.#running.has(id))) this.#pending = 'no';
     const news = {
       ...applied,
@@ -175,6 +187,7 @@ export class ListWatch {
       ),
       left: applied.left.filter(({ id }) => this.#isNews(id)),
     };
+    for (const doubt of list.doubts?.values() ?? []) this.#sayOnce(doubt);
     if (writesIn(news) + news.left.length > 0) onEvent({ type: 'edited', board: series.name, plan: news });
     return writesIn(applied) > 0;
   }

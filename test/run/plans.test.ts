@@ -80,6 +80,37 @@ describe.concurrent('run', () => {
     expect(p.ran()).toHaveLength(4);
   });
 
+  test('goes on past a reworded entry that is in doubt, until an id settles it', async ({ expect }) => {
+    const plan = (links: string) =>
+      `- [ ] slow\n- [ ] ${links}\n- [ ] other\n- [ ] last (after: ${links.replace(/ \(.*/, '')})\n`;
+    const p = project({ 'plan.md': plan('Check the links') });
+    const run = p.start('plan.md', '--wait');
+    await expect.poll(p.ran, PATIENCE).toEqual(['slow']);
+    p.write('plan.md', plan('Check all links'));
+    await expect.poll(run.output, PATIENCE).toMatch(/line 2: "Check all links" may be new/);
+    p.write('go', '');
+    await expect.poll(p.ran, PATIENCE).toEqual(['slow', 'other']);
+    const [id] = /\(id: [^)]+\)/.exec(run.output())!;
+    p.write('plan.md', plan(`Check all links ${id}`));
+    expect(await run.ended).toMatchObject(ending(0, 'stdout', '4/4 done'));
+    expect(p.ran()).toEqual(['slow', 'other', 'Check all links', 'last']);
+  });
+
+  test('does not close a board while a running entry may have become other work', async ({ expect }) => {
+    const plan = (first: string, id = '') => `## Phase 1\n- [ ] T001 ${first}${id}\n- [ ] T002 [P] other\n- [ ] T003 [P] more\n`;
+    const p = project({ 'tasks.md': plan('slow') });
+    const run = p.start('tasks.md');
+    await expect.poll(p.ran, PATIENCE).toHaveLength(1);
+    p.write('tasks.md', plan('quick'));
+    await expect.poll(run.output, PATIENCE).toContain('may be new');
+    p.write('go', '');
+    expect(await run.ended).toMatchObject(ending(2, 'stderr', '(id: T001)'));
+    expect(p.ran()).toHaveLength(1);
+    p.write('tasks.md', plan('quick', ' (id: T001)'));
+    expect(await p.run('tasks.md')).toMatchObject(ending(0, 'stdout', '3/3 done'));
+    expect(p.ran()).toHaveLength(3);
+  });
+
   test('does not close a board whose list has an edit that it refused', async ({ expect }) => {
     const p = project({ 'l.csv': 'id,title,status\na,slow,todo' });
     const run = p.start('l.csv');

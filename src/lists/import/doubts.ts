@@ -2,7 +2,6 @@
 import { quote, shellWord } from '../../protocol/text.js';
 import type { Entry } from '../entry.js';
 import { addTo, groupBy } from '../groups.js';
-import type { Problems } from '../problems.js';
 import { boxOf } from '../syntax/markdown.js';
 import { titleKey } from '../titles.js';
 import { differsByNumbers, isAlike, TitleIndex } from './likeness.js';
@@ -39,14 +38,19 @@ export function doneInSteps(pairing: Pairing): Set<Entry> {
   return done;
 }
 
+export interface Doubt {
+  listed: Listed;
+  /** The item that the entry may stand for. */
+  posted: Posted;
+}
+
 /** `isGoing` says which items the import withdraws anyway. `settled` are the ids that the user has called new. */
-export function refuseDoubts(
+export function findDoubts(
   pairing: Pairing,
   isGoing: (posted: Posted) => boolean,
   settled: readonly string[],
   onlyById: boolean,
-  problems: Problems,
-): void {
+): Doubt[] {
   const left = [...pairing.items].filter((posted) => posted.item.state !== 'withdrawn' && !isGoing(posted));
   const gone = new Set(left.filter(({ isRelated }) => isRelated && !onlyById));
   const [index, byId] = [new TitleIndex(gone), groupBy(left, ({ id }) => id)];
@@ -73,17 +77,18 @@ export function refuseDoubts(
     );
   };
 
-  for (const listed of settled.includes('all') ? [] : pairing.entries) {
+  return (settled.includes('all') ? [] : [...pairing.entries]).flatMap((listed) => {
     const posted = listed.entry.finished || settled.includes(listed.id) ? undefined : suspectFor(listed);
-    if (!posted) continue;
-    const { itemId, item } = posted;
-    problems.doubt(
-      listed.entry,
-      `${quote(listed.entry.title)} may be new, or may be ${quote(item.imported.title ?? '')}, which is ${item.state} as ${itemId}; ` +
-        `pass --new ${shellWord(listed.id)} or --renamed ${shellWord(`${listed.id}=${itemId}`)} (--new all settles every such entry)`,
-    );
-  }
-  problems.throwDoubts();
+    return posted ? { listed, posted } : [];
+  });
+}
+
+/** A run that is under way takes no flags, so it asks for an id in the list, unless the entry has that one already. */
+export function describeDoubt({ listed, posted: { itemId, item } }: Doubt, isRunning: boolean): string {
+  const doubt = `${quote(listed.entry.title)} may be new, or may be ${quote(item.imported.title ?? '')}, which is ${item.state} as ${itemId}`;
+  return isRunning && !(listed.hasLastingId && listed.id === itemId)
+    ? `${doubt}; give the entry that id, as in "(id: ${itemId})", or another one if it is new`
+    : `${doubt}; pass --new ${shellWord(listed.id)} or --renamed ${shellWord(`${listed.id}=${itemId}`)} (--new all settles every such entry)`;
 }
 
 /** The entries that stand between two kept ones, where as many items stood before. */

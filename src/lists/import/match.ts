@@ -4,7 +4,7 @@ import type { Entry } from '../entry.js';
 import { itemsOf } from '../items.js';
 import { Problems } from '../problems.js';
 import type { WorkList } from '../read.js';
-import { doneInSteps, refuseDoubts } from './doubts.js';
+import { describeDoubt, doneInSteps, findDoubts } from './doubts.js';
 import { isUnclaimed, type Known } from './known.js';
 import { ownershipOf } from './ownership.js';
 import { Pairing, type Posted } from './pairing.js';
@@ -23,12 +23,16 @@ export interface MatchOptions {
   prune?: 'finished' | 'all';
   /** Items whose entries were ticked during their own attempts, which does not make them done. */
   ownTicks?: ReadonlySet<string>;
+  /** An entry that may be new or renamed holds up only its item and what comes after that, and not the whole list. */
+  isRunning?: boolean;
 }
 
 export interface MatchedList extends WorkList {
   /** The items that this list surely posted. */
   own: ReadonlySet<string>;
   idOf(entry: Entry): string;
+  /** With `isRunning`, the items that such entries may stand for, each with the question. */
+  doubts?: ReadonlyMap<string, string>;
 }
 
 /** Gives each entry the id of its item. Where it cannot be told whether an entry is new, it refuses. */
@@ -44,7 +48,15 @@ export function matchList(list: WorkList, known: Known, options: MatchOptions): 
   const alreadyDone = doneInSteps(pairing);
   const isGoing = ({ item, itemId }: Posted): boolean =>
     options.prune === 'all' && own.has(itemId) && isUnclaimed(item);
-  refuseDoubts(pairing, isGoing, options.newEntries ?? [], list.hasToolIds, problems);
+  const doubts = new Map<string, string>();
+  for (const doubt of findDoubts(pairing, isGoing, options.newEntries ?? [], list.hasToolIds)) {
+    const { listed, posted } = doubt;
+    if (options.isRunning && !doubts.has(posted.itemId)) {
+      pairing.pair(listed, posted);
+      doubts.set(posted.itemId, problems.error(listed.entry, describeDoubt(doubt, true)).message);
+    } else problems.doubt(listed.entry, describeDoubt(doubt, options.isRunning === true));
+  }
+  problems.throwDoubts();
 
   const ids = new Map<Entry, string>();
   const taken = new Set([...known.keys(), ...entries.map(({ id }) => id)]);
@@ -74,7 +86,9 @@ export function matchList(list: WorkList, known: Known, options: MatchOptions): 
     return item?.state === 'done' && !(entry.finished && (item.disposition !== null || item.hasRevert));
   };
   const items = itemsOf(list.outline, { idOf, isFinished, isDoneOnBoard }, problems);
-  return { ...list, items, finished: entries.filter(isFinished).map(idOf), own, idOf };
+  for (const { item } of doubts.size > 0 ? items : [])
+    if (item.after?.some((id) => doubts.has(id))) item.hold ??= 'an entry that it waits for may be new work';
+  return { ...list, items, finished: entries.filter(isFinished).map(idOf), own, idOf, doubts };
 }
 
 function pairAsTold(pairing: Pairing, { renamed = {} }: MatchOptions, problems: Problems): void {

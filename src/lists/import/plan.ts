@@ -62,6 +62,11 @@ export function planImport(list: MatchedList, board: Known, options: PlanOptions
       plan.post.push(item);
       continue;
     }
+    if (list.doubts?.has(item.id)) {
+      const amend = { hold: 'its entry was edited, and may be other work now' };
+      if (!obstacle && known.now.hold === undefined) plan.change.push({ id: item.id, amend });
+      continue;
+    }
     const change = changeOf(item, known, mayUnlink);
     const isPast = known.state === 'done' || known.state === 'withdrawn';
     if (!change || (obstacle && !changesWork(change, known) && (isPast || !change.add?.after)))
