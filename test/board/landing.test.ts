@@ -201,6 +201,12 @@ describe('revert', () => {
     return sim;
   }
 
+  test('does not take a line in a union file for building on the item', async () => {
+    const sim = await landed();
+    await sim.send('boss', 'configure', { union: ['x'] });
+    expect((await sim.send('boss', 'revert', { item: 'a' })).built_on_it).toEqual(['b']);
+  });
+
   test('names what was built on the item, which counts as delivered until the revert has landed', async () => {
     const sim = await landed();
     expect((await sim.send('boss', 'revert', { item: 'a', reason: 'wrong' })).built_on_it).toEqual([

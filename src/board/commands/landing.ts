@@ -1,6 +1,7 @@
 import { parseGitArtifact } from '../../protocol/artifacts.js';
 import { invalid, WorkboardError } from '../../protocol/errors.js';
 import type { Request } from '../../protocol/verbs/index.js';
+import { quickGlobMatcher } from '../globs.js';
 import { findItem } from '../guards.js';
 import type { Item } from '../model.js';
 import type { BoardState } from '../state.js';
@@ -24,11 +25,12 @@ export function commitToLand(
   );
 }
 
-/** The items on the target that depend on this one, or changed one of its files after it landed. */
+/** The items on the target that depend on this one, or changed one of its files after it landed. Lines of a union file stand alone. */
 function builtOn(board: BoardState, reverted: Item): string[] {
   const dependants = new Set(reverted.dependants);
   for (const item of dependants) for (const next of item.dependants ?? []) dependants.add(next);
-  const files = new Set(reverted.result?.changed);
+  const isUnion = quickGlobMatcher(board.settings.union ?? []);
+  const files = new Set(reverted.result?.changed.filter((file) => !isUnion(file)));
   const since = reverted.landings.at(-1)?.seq ?? 0;
   const isBuiltOn = (item: Item): boolean => {
     const { landing, result } = item;
