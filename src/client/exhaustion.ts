@@ -11,7 +11,7 @@ export class Exhaustion {
   private quietAt: number | undefined;
 
   /** `awaitVerdicts` says whether a review is waited for. Left out, it is while any item is open. */
-  constructor(private readonly awaitVerdicts?: boolean) {}
+  constructor(private readonly awaitVerdicts?: boolean | ((status: Status) => boolean)) {}
 
   /** The `wait` for the next claim. A short one notices the end of others' work, and a quiet board needs none. */
   get wait(): string | undefined {
@@ -22,7 +22,9 @@ export class Exhaustion {
   isReached(status: Status): boolean {
     const { counts, board, landing } = status;
     // A change to protected files waits for a person, who may take days.
-    const awaited = counts.review > (landing?.awaiting_pass ?? 0) && (this.awaitVerdicts ?? counts.open > 0);
+    const { awaitVerdicts: waits = counts.open > 0 } = this;
+    const awaited =
+      counts.review > (landing?.awaiting_pass ?? 0) && (typeof waits === 'boolean' ? waits : waits(status));
     const moving = counts.claimed > 0 || awaited || isLanding(status) || (board.paused && counts.open > 0);
     const before = this.quietAt;
     this.quietAt = moving ? undefined : board.seq;

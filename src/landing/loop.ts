@@ -108,7 +108,7 @@ export class Loop {
   async #standBy({ candidates }: Queue): Promise<RoundEnd> {
     const { rival } = this.#lease;
     if (rival)
-      this.#sayOnce('rival', `Another lander (${rival}) is at work on this board, so this one waits.`);
+      this.#sayOnce('rival', `Another lander (${rival}) is at work on this board, and lands what waits.`);
     await this.landing.checks.keepOnly([]);
     return { state: candidates.length > 0 ? 'checking' : 'idle' };
   }

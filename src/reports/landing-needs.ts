@@ -37,7 +37,7 @@ export function landingNeedOf(item: Item, { name, landing, record }: BoardState)
   const { id, result } = item;
   if (result && landing.awaitingPass.has(item)) {
     const pass = command('verdict', name, [id], ['--attempt', result.id, '--pass']);
-    const advice = record ? '' : `; read ${command('diff', name, [id])}, and if it is right, run: ${pass}`;
+    const advice = record ? '' : `; read ${command('diff', name, [id])} first`;
     return {
       kind: 'pass',
       id: result.id,

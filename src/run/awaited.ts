@@ -6,6 +6,7 @@ import { allRows } from '../client/reports.js';
 import { WorkboardError } from '../protocol/errors.js';
 import type { Status } from '../protocol/views.js';
 import type { Row } from '../reports/index.js';
+import type { Reviewer } from './reviewer.js';
 
 const LOOK_EVERY_MS = 500;
 const DECISIONS: readonly unknown[] = ['question', 'failed_review', 'review', 'pass'];
@@ -23,6 +24,7 @@ export class Awaited {
     private readonly client: Client,
     private readonly board: string,
     private readonly onEvent: (event: AwaitedEvent) => void,
+    private readonly reviewer?: Reviewer,
   ) {}
 
   /** Tells of the decisions that have newly come up, and says whether any is awaited. */
@@ -32,7 +34,9 @@ export class Awaited {
       name: 'attention',
     });
     const awaited: Row[] = [];
-    for (const row of rows)
+    const isInHand = ({ kind, item }: Row): boolean =>
+      kind === 'review' && !!this.reviewer?.willJudge(String(item));
+    for (const row of rows.filter((one) => !isInHand(one)))
       if (DECISIONS.includes(row.kind) || (await this.#wasStopped(row, signal))) awaited.push(row);
     // While work goes on, a verdict may well come from a program.
     const needs = awaited.filter(

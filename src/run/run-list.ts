@@ -25,6 +25,7 @@ import { ListWatch, type WatchEvent } from './list-watch.js';
 import { OwnTicks } from './own-ticks.js';
 import { recoverDeadRunners } from './recovery.js';
 import { registerRunner, unregisterRunner } from './registry.js';
+import { Reviewer, type ReviewerOptions } from './reviewer.js';
 import { findSeries, planSeries, type Series, withPastBoards } from './series.js';
 import { explainStuck, type Stuck } from './stuck.js';
 import { requireBoxes, Ticker } from './tick.js';
@@ -42,6 +43,7 @@ export interface ListOptions extends Decisions {
   landing?: LandingOptions;
   /** Asked for by name, checkouts without landing are meant even if the list's last board landed. */
   worktree?: boolean;
+  reviewer?: ReviewerOptions;
   tick?: boolean;
   dryRun?: boolean;
   /** Whether to wait for a person's decisions. Left out, it waits for verdicts alone. */
@@ -83,6 +85,7 @@ interface Run {
   setup: Setup;
   control: Control<RunEvent>;
   lander?: Lander;
+  reviewer?: Reviewer;
 }
 
 export async function runList(
@@ -135,7 +138,7 @@ export async function runList(
       client,
       source,
       series: opened,
-      options: { ...importing, newEntries: [] },
+      options: { ...importing, newEntries: [], isRunning: true },
       tick,
       ownTicks,
       onEvent: control.onEvent,
@@ -198,34 +201,36 @@ async function openAndImport({ client, series, options, setup, control }: Run, p
   await unblock(client, board, options, (line) => say(control, line));
   say(control, `Logs: ${logFolderOf(setup, board)}`);
   const { review, done_when } = (await client.status(board)).board;
-  if (review)
+  if (review && !options.reviewer)
     say(
       control,
-      `Items wait for a verdict, as from: workboard work ${board} --review --as reviewer -- COMMAND`,
+      `Items wait for a verdict. Add --reviewer, or start: workboard work ${board} --review --as reviewer -- COMMAND`,
     );
   if (done_when !== 'called' && done_when !== 'empty') say(control, `The board closes at ${done_when}.`);
   return now;
 }
 
 async function workToEnd(run: Run, watch: ListWatch): Promise<Closed | Unfinished> {
-  const { client, series, options, control } = run;
-  const awaited = options.wait ? new Awaited(client, series.name, control.onEvent) : undefined;
+  const { client, series, options, setup, control } = run;
+  const reviewer = options.reviewer && new Reviewer(options.reviewer, series.name, setup, control);
+  const drain = AbortSignal.any([control.drain ?? [], reviewer?.failed ?? []].flat());
+  const awaited = options.wait ? new Awaited(client, series.name, control.onEvent, reviewer) : undefined;
   const ended = new AbortController();
   const beside = [awaited?.keepTelling(ended.signal), watch.keepInStep(ended.signal)];
-  return workInRounds(run, watch, awaited).finally(() => {
+  return workInRounds({ ...run, reviewer, control: { ...control, drain } }, watch, awaited).finally(() => {
     ended.abort();
-    return Promise.all(beside);
+    return Promise.all([...beside, reviewer?.close()]);
   });
 }
 
 /** A round ends when neither the runner nor the lander has more to do. */
 async function workInRounds(run: Run, watch: ListWatch, awaited?: Awaited): Promise<Closed | Unfinished> {
-  const { client, series, options, setup, control, lander } = run;
+  const { client, series, options, setup, control, lander, reviewer } = run;
   const board = series.name;
   const enrich = series.previous && withPastBoards(client, () => watch.list, series);
   const intake = {
     untilEmpty: true,
-    awaitVerdicts: options.wait === undefined,
+    awaitVerdicts: reviewer ? (status: Status) => reviewer.hasWork(status) : options.wait === undefined,
     enrich,
     mayClaim: () => watch.mayClaim(),
   };

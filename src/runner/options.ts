@@ -52,7 +52,9 @@ export interface Intake {
   caps?: Pick<Request<'claim'>, 'max_attempt_usd' | 'max_item_usd'>;
   untilEmpty?: boolean;
   /** With `untilEmpty`, also wait for verdicts that no open item depends on. */
-  awaitVerdicts?: boolean;
+  awaitVerdicts?: boolean | ((status: Status) => boolean);
+  /** With `review`, told of an item on which this runner can give no verdict. */
+  onPassedOver?(item: string): void;
   /** Asked before each claim. With false there is none, as if no item were left. */
   mayClaim?(): Promise<boolean>;
   /** Adds to the hand-over of a claimed item. */

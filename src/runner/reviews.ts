@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isLanding } from '../client/exhaustion.js';
 import { pages } from '../client/pages.js';
+import { CANNOT_RUN } from '../os/run-process.js';
 import { hasCode, messageOf, WorkboardError } from '../protocol/errors.js';
 import { LIMITS } from '../protocol/limits.js';
 import { clipBytes } from '../protocol/text.js';
@@ -41,8 +42,10 @@ export function reviews(context: AttemptContext, reviewer: Intake, closed: Abort
     skipped.add(keyOf(item));
     // Only a person may pass a change to protected files.
     if (item.awaiting_pass) return undefined;
-    const skip = (why: string): undefined =>
-      void onEvent({ type: 'notice', text: `Passing over ${id}: ${why}` });
+    const skip = (why: string): undefined => {
+      onEvent({ type: 'notice', text: `Passing over ${id}: ${why}` });
+      reviewer.onPassedOver?.(id);
+    };
     if (item.attempts.at(-1)?.worker.split('/')[0] === client.actor)
       return skip(
         `${client.actor} did the work, and nobody judges their own; review with another --as or --creds`,
@@ -51,7 +54,8 @@ export function reviews(context: AttemptContext, reviewer: Intake, closed: Abort
     if (!open) return skip('its work is no commit of this repository, which --worktree needs');
     return async () => {
       const kind = await runReview(context, item, open, reviewer, stop);
-      if (kind !== 'unfit') skipped.delete(keyOf(item));
+      if (kind === 'unfit') reviewer.onPassedOver?.(id);
+      else skipped.delete(keyOf(item));
     };
   }
 
@@ -168,6 +172,8 @@ function verdictIn(
   if (result?.outcome === 'fail')
     return { kind: 'failed', why: 'by its result file', note: result.note ?? ran.note };
   if (fault !== undefined) return { kind: 'unfit', why: fault };
+  if (CANNOT_RUN.includes(ran.status))
+    return { kind: 'broken', why: `the reviewer cannot run (${ran.why}): ${ran.note}` };
   if (ran.reportedError || (agent && ran.kind === 'failed')) return { kind: 'unfit' };
   if (agent && !result) return { kind: 'unfit', why: 'it wrote no verdict to its result file' };
   return { note: result?.note ?? ran.note };

@@ -31,6 +31,7 @@ export function register(program: Command): void {
     )
     .option('--wait', 'wait for answers, verdicts, passes and stopped items (default: on a terminal)')
     .option('--no-wait', 'end as soon as only a person can move the board on')
+    .option('--reviewer <agent|command>', 'have this agent or shell command judge each finished attempt')
     .option('--tick', 'tick the entries of a Markdown plan as they are done')
     .option('--board <name>', "the board's name (default: the file's)")
     .addOption(portOption());

@@ -8,7 +8,7 @@ const HEADINGS: Record<string, string> = {
   question: 'asks',
   failed_review: 'failed its review',
   review: 'needs a verdict',
-  pass: 'needs your pass',
+  pass: 'cannot land yet',
   parked: 'was stopped',
 };
 
@@ -20,6 +20,9 @@ export function awaitedLines(board: string, needs: readonly Row[], args: readonl
       `${item} ${HEADINGS[String(kind)]}: ${oneLine(String(what), 600)}`,
       ...(kind === 'pass' ? [`$ ${itemCommand(args, 'diff', board, String(item))}`] : []),
       `$ ${atSamePlace(args, String(command))}`,
+      ...(kind === 'pass'
+        ? ["  To send it back instead, give --fail --rework --note 'WHY' in place of --pass."]
+        : []),
     ]);
   const all = atSamePlace(args, `workboard report ${board} attention`);
   return needs.length > NEEDS_NAMED ? [...lines, `and ${needs.length - NEEDS_NAMED} more: ${all}`] : lines;

@@ -43,6 +43,7 @@ const CONFIG = z
     union: texts,
     protect: texts,
     review: z.boolean(),
+    reviewer: text,
     knowledge: text,
     tick: z.boolean(),
     lease: text,

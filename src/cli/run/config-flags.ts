@@ -54,6 +54,8 @@ export async function applyConfig(command: Command, words: readonly string[] = [
     settingsFor(command, file.config),
     (key) => !(isOtherAgent && OF_THE_AGENT.includes(key)),
   );
+  // Whoever turns the review off wants no reviewer.
+  if (command.opts().review === false) settings.reviewer = undefined;
   const taken: string[] = [];
   for (const [key, value] of Object.entries(settings)) {
     const option = command.options.find(({ long }) => long === `--${key}`);

@@ -8,7 +8,7 @@ const GROUPS: Record<string, string> = {
     'union protect land-check land-jobs max-reworks remote worktree teardown allow-unchanged',
   'Cost:': 'max-attempt-usd max-item-usd price cost-from tokens-from',
   'The agent:':
-    'prompt knowledge timeout max-silence max-attempts max-failures kill-after note-from can disposition logs',
+    'prompt reviewer knowledge timeout max-silence max-attempts max-failures kill-after note-from can disposition logs',
   'The list:': 'tick show in-order any-order prune list new renamed',
   'Reading the file:':
     'format encoding map status tag list-key ignore-missing cut-details allow-empty allow-30',

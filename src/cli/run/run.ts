@@ -20,6 +20,7 @@ import { catchDrain } from './drain.js';
 import type { LandingFlags } from './landing-flags.js';
 import { importOptionsOf, sourceOf } from './list-file.js';
 import { printDryRun } from './plan-text.js';
+import { reviewerCommand, withReviewer } from './reviewer.js';
 import { type RunFlags, SETTINGS } from './runner-flags.js';
 import { Screen } from './screen.js';
 import { catchInterrupts, setupOf } from './setup.js';
@@ -31,12 +32,13 @@ export async function run(
   flags: RunFlags & LandingFlags & GlobalFlags & { wait?: boolean },
 ): Promise<void> {
   const { approve = [], reject = [] } = flags;
+  const review = flags.reviewer === undefined ? flags.review : true;
   const source = await sourceOf(file, flags);
   const options: ListOptions = {
     source,
     importing: importOptionsOf(source, flags),
     board: flags.board === undefined ? undefined : checkName('board', flags.board),
-    settings: validate(VERBS.open.request, bodyFromFlags(flags, SETTINGS)),
+    settings: validate(VERBS.open.request, bodyFromFlags({ ...flags, review }, SETTINGS)),
     answers: flags.answer?.map(parseAnswer),
     passes: [...approve.map((item) => ({ item, pass: true })), ...reject.map(parseRejection)],
     landing: { check: flags.landCheck, jobs: flags.landJobs },
@@ -49,12 +51,15 @@ export async function run(
   };
   const screen = new Screen();
   const setup = await setupOf(argv, flags);
+  const reviewCommand = await reviewerCommand(argv, flags);
   const { stop: signal, force } = catchInterrupts(screen);
   const drain = catchDrain(screen);
   const service = await serviceChoice(flags, { say: screen.say, signal });
   await withService(service, async (client, stop) => {
     const { onEvent, close } = openDisplay(client, screen);
-    const outcome = await runList(client, options, setup, { stop, force, drain, onEvent }).finally(close);
+    const outcome = await withReviewer(reviewCommand, client, flags, (reviewer) =>
+      runList(client, { ...options, reviewer }, setup, { stop, force, drain, onEvent }),
+    ).finally(close);
     const context = { ...flags, args: process.argv.slice(2), logs: logFolderOf(setup, outcome.board) };
     if (outcome.end === 'planned') {
       const hasCheckout = setup.repository !== undefined || options.settings?.land !== undefined;

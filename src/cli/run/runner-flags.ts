@@ -43,6 +43,8 @@ export interface WorkFlags extends RunnerFlags {
 
 export interface RunFlags extends RunnerFlags, ListFlags {
   retryFailed?: boolean;
+  review?: boolean;
+  reviewer?: string;
   tick?: boolean;
   answer?: string[];
   board?: string;
