@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { BoardState } from '../board/state.js';
 import { allRows } from '../client/reports.js';
 import { isObjectId } from '../git/objects.js';
-import { landingLogs, type RecordedLog, resultLog } from '../journal/pointers.js';
+import { landingLogs, type RecordedLog, resultLog, reviewLog } from '../journal/pointers.js';
 import type { Rebuilt } from '../journal/rebuild.js';
 import { fromFiles } from '../journal/report-source.js';
 import { canonical } from '../log/hash.js';
@@ -47,7 +47,11 @@ export function checkLogs(board: BoardState): RecordedLog[] {
   const checkedByRunner = board.items.all.filter(
     ({ landing, result }) => !landing?.check && result?.trace?.check,
   );
-  return [...landingLogs(board), ...checkedByRunner.flatMap(resultLog)];
+  return [
+    ...landingLogs(board),
+    ...checkedByRunner.flatMap(resultLog),
+    ...board.items.all.flatMap(reviewLog),
+  ];
 }
 
 /** Where the last landing left the target. Nothing if none has landed. */

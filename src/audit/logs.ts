@@ -19,9 +19,13 @@ export type FoundLog = { log: RecordedLog } & (
 );
 
 export function describeLog(log: RecordedLog): string {
-  return log.of === 'check'
-    ? `the log of the check of tree ${log.tree}`
-    : `the log of attempt ${log.attempt.id}`;
+  if (log.of === 'check') return `the log of the check of tree ${log.tree}`;
+  return `the log of ${log.of === 'review' ? 'the review of ' : ''}attempt ${log.attempt.id}`;
+}
+
+function nameOf(log: RecordedLog): string {
+  if (log.of === 'check') return checkLogStem(log.tree);
+  return log.of === 'review' ? log.name : logName(log.item, log.attempt.id);
 }
 
 /** The paths of the folders' files, by name. All the checks of one tree go by one name. */
@@ -65,9 +69,6 @@ export async function findLogs(
     return wanted.map((log) => ({ log, status: 'unreadable', why: `cannot be read: ${messageOf(error)}` }));
   }
   const found: FoundLog[] = [];
-  for (const log of wanted) {
-    const name = log.of === 'check' ? checkLogStem(log.tree) : logName(log.item, log.attempt.id);
-    found.push(await findAmong(log, paths.get(name) ?? []));
-  }
+  for (const log of wanted) found.push(await findAmong(log, paths.get(nameOf(log)) ?? []));
   return found;
 }

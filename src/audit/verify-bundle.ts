@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Difference } from '../journal/facts.js';
 import { goneFromHistory, type LeftOut, leftOut } from '../journal/left-out.js';
 import { compareOutside, type OutsideRecord, outsideLeftOut } from '../journal/outside.js';
-import { type EvidenceCheck, notFollowed, pointersInForce } from '../journal/pointers.js';
+import { type EvidenceCheck, notFollowed, type Pointer, pointersInForce } from '../journal/pointers.js';
 import { type Rebuilt, rebuildFiles } from '../journal/rebuild.js';
 import type { Verification } from '../journal/verify.js';
 import { DamagedJournal } from '../log/format.js';
@@ -115,14 +115,17 @@ type Findings = Omit<BundleVerification, 'file' | 'sha256' | 'clean' | 'complete
 async function checkContents(unpacked: Unpacked, { outside, evidence }: Against): Promise<Findings> {
   const { board, stateHash, erased, redacted } = unpacked.rebuilt;
   const parts = await checkParts(unpacked);
-  const followed = evidence && (await followPointers(board, evidence, new Set(unpacked.sums.values())));
+  const held = new Set(unpacked.sums.values());
+  const followed = evidence && (await followPointers(board, evidence, held));
+  const isHeld = ({ text }: Pointer): boolean => held.has(text.split('#sha256=')[1] ?? '');
   return {
     left_out: [
       ...parts.left,
       ...(redacted ? [leftOut('erased_text', 'all names and text, since the journal is redacted')] : []),
       ...goneFromHistory(board, erased),
       ...(outside ? outsideLeftOut(board, outside) : []),
-      ...(followed?.left ?? notFollowed(pointersInForce(board).length, 0)),
+      ...(followed?.left ??
+        notFollowed(pointersInForce(board).filter((pointer) => !isHeld(pointer)).length, 0)),
     ],
     board: board.name,
     seq: board.seq,

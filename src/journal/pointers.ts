@@ -8,6 +8,8 @@ import { plural } from '../protocol/text.js';
 import { type LeftOut, leftOut } from './left-out.js';
 import { recordedCommits } from './target.js';
 
+const REVIEW_LOG = /\/([^/]+-review-[\da-f]+\.log)#sha256=([\da-f]{64})$/;
+
 export interface Pointer {
   item: string;
   role: 'evidence' | 'artifact' | 'reference' | 'brief';
@@ -21,6 +23,7 @@ export interface Pointer {
 export type RecordedLog = { item: string; sha256: string } & (
   | { of: 'check'; tree: string }
   | { of: 'attempt'; attempt: Attempt }
+  | { of: 'review'; attempt: Attempt; name: string }
 );
 
 export interface EvidenceCheck {
@@ -88,6 +91,13 @@ export function landingLogs(board: BoardState): RecordedLog[] {
 export function resultLog({ id: item, result: attempt }: Item): RecordedLog[] {
   const sha256 = attempt?.trace?.log_sha256;
   return attempt && sha256 ? [{ item, of: 'attempt', attempt, sha256 }] : [];
+}
+
+/** The log of the runner's review that passed the accepted work. Other evidence may be any file, and is no log. */
+export function reviewLog({ id: item, result: attempt, verdicts }: Item): RecordedLog[] {
+  const verdict = verdicts.findLast((one) => one.attempt === attempt?.id);
+  const [, name, sha256] = REVIEW_LOG.exec(verdict?.evidence ?? '') ?? [];
+  return attempt && name && sha256 ? [{ item, of: 'review', attempt, name, sha256 }] : [];
 }
 
 export function logsInForce(board: BoardState): RecordedLog[] {

@@ -15,7 +15,11 @@ export const totalCost = cost.extend({
 export const landingCounts = {
   branch: z.string(),
   tip: z.string().nullable().describe('Where the last landing left the branch.'),
-  landed: z.int(),
+  landed: z
+    .int()
+    .describe(
+      'Counts an item again if it lands after a revert. Less `reverted`, it is what is on the branch.',
+    ),
   unchecked: z.int().describe('Those that landed with no check.'),
   reverted: z.int(),
   reworks: z.int(),

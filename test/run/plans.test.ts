@@ -97,7 +97,8 @@ describe.concurrent('run', () => {
   });
 
   test('does not close a board while a running entry may have become other work', async ({ expect }) => {
-    const plan = (first: string, id = '') => `## Phase 1\n- [ ] T001 ${first}${id}\n- [ ] T002 [P] other\n- [ ] T003 [P] more\n`;
+    const plan = (first: string, id = '') =>
+      `## Phase 1\n- [ ] T001 ${first}${id}\n- [ ] T002 [P] other\n- [ ] T003 [P] more\n`;
     const p = project({ 'tasks.md': plan('slow') });
     const run = p.start('tasks.md');
     await expect.poll(p.ran, PATIENCE).toHaveLength(1);

@@ -1,7 +1,9 @@
 // A run with a reviewer of its own.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { ending, lacks } from '../runner/scene.js';
-import { useProjects } from './project.js';
+import { stepsOf, useProjects } from './project.js';
 
 const project = useProjects();
 const LAND = ['--land', 'main', '--check', 'true', '-j', '2'];
@@ -21,6 +23,13 @@ describe.skipIf(lacks('git')).concurrent('run --reviewer', { timeout: 90_000 }, 
     expect(run).toMatchObject(ending(0, 'stdout', '2 verified'));
     expect(run.stderr).not.toMatch(/Waiting for you|verdict/);
     expect([p.ran(), p.landed().sort(), p.has('draft')]).toEqual([['a', 'b', 'b'], ['a', 'b'], false]);
+
+    for (const step of stepsOf(run)) expect((await p.paste(step).ended).status).toBe(0);
+    expect(p.has(`${p.board}.html`)).toBe(true);
+    rmSync(join(p.dir, '.git/workboard'), { recursive: true });
+    expect(await p.start(['verify', `${p.board}.tar`]).ended).toMatchObject(
+      ending(0, 'stdout', '.tar: clean'),
+    );
   });
 
   test('works without checkouts', async ({ expect }) => {

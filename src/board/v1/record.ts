@@ -24,9 +24,14 @@ export function landingClause({
   tip,
   landed,
   unchecked,
+  reverted,
 }: NonNullable<DoneRecord['landing']>): string {
   const where = tip === null ? oneLine(branch) : `${oneLine(branch)} at ${tip.slice(0, 12)}`;
-  return `${landed} landed on ${where}${unchecked > 0 ? ` (${unchecked} unchecked)` : ''}`;
+  const remarks = [
+    unchecked > 0 && `${unchecked} unchecked`,
+    reverted > 0 && `${reverted} more reverted`,
+  ].filter(Boolean);
+  return `${landed - reverted} landed on ${where}${remarks.length > 0 ? ` (${remarks.join(', ')})` : ''}`;
 }
 
 /** The DONE record of a board whose close has just ended its claims. */

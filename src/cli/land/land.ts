@@ -18,7 +18,7 @@ export function land(named: string | undefined, flags: LandFlags & GlobalFlags):
     const { counts, landing } = status;
     const waiting = waitingToLand(status);
     const lines = [
-      `Board ${board} has ${plural(landing?.landed ?? 0, 'item')} landed on ${landing?.branch}.`,
+      `Board ${board} has ${plural(landing ? landing.landed - landing.reverted : 0, 'item')} landed on ${landing?.branch}.`,
     ];
     if (waiting > 0) lines.push(`Still waiting to land: ${waiting}.`);
     if (suspended) lines.push(`Landing is suspended: ${suspended.reason}`);

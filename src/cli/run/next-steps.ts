@@ -54,6 +54,15 @@ export function stepsToRevert({ board, reverts = [] }: Closed, args: readonly st
   ];
 }
 
+export function stepsToProve({ board, status }: Closed, args: readonly string[]): Step[] {
+  if (!status?.landing?.landed) return [];
+  const page = command('report', board, [], ['--html', `${board}.html`]);
+  const bundle = command('export', board, [], ['--bundle', `${board}.tar`]);
+  return [
+    ['To see the run as a page, and to keep its proof', atSamePlace(args, page), atSamePlace(args, bundle)],
+  ];
+}
+
 export function stepsToRead(
   { board }: Closed | Unfinished,
   landing: Status['landing'],

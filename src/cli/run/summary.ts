@@ -6,7 +6,7 @@ import { totalIn } from '../../run/board.js';
 import type { Closed, Unfinished } from '../../run/run-list.js';
 import { describeRecord } from '../describe.js';
 import { EXIT, outJson, outResult, say } from '../output.js';
-import { type Step, stepsToGoOn, stepsToRead, stepsToRevert } from './next-steps.js';
+import { type Step, stepsToGoOn, stepsToProve, stepsToRead, stepsToRevert } from './next-steps.js';
 
 interface Context {
   /** The run's command line, after the program's name. */
@@ -19,7 +19,11 @@ interface Context {
 export function printClosed(closed: Closed, { args, json, remote, logs }: Context): void {
   const { board, end, record, since, status } = closed;
   if (record && record.open_count > 0) process.exitCode = EXIT.refused;
-  const steps = [...stepsToRead(closed, status?.landing ?? null, remote), ...stepsToRevert(closed, args)];
+  const steps = [
+    ...stepsToRead(closed, status?.landing ?? null, remote),
+    ...stepsToRevert(closed, args),
+    ...stepsToProve(closed, args),
+  ];
   const summary = status?.landing && { ...dataOf(status, steps), items: [], logs };
   outResult(
     { json },
@@ -68,9 +72,9 @@ function landingLines(landing: Landing, remote: string | undefined): string[] {
   const parts = [
     tip === null
       ? `Nothing landed on ${target}`
-      : `${plural(landed, 'item')} landed on ${target}, up to ${tip.slice(0, 12)}`,
+      : `${plural(landed - reverted, 'item')} landed on ${target}, up to ${tip.slice(0, 12)}`,
     unchecked > 0 && `${unchecked} unchecked`,
-    reverted > 0 && `${reverted} reverted since`,
+    reverted > 0 && `${reverted} more reverted`,
     reverts_waiting > 0 && `${plural(reverts_waiting, 'revert')} waiting`,
     reworks > 0 && plural(reworks, 'rework'),
     flakes > 0 && plural(flakes, 'flaky check'),
