@@ -167,5 +167,9 @@ test('the page shows what landed, what was sent back and what waits', () => {
   expect(text).toContain('Sent back 9 3 conflicts, 4 failed checks');
   expect(text).toMatch(/held awaiting pass .* reverting reverting .* waiting waiting .* back sent back/);
   expect(text).toContain('CHANGELOG.md 3');
+  const [, landed = '', reworks] = /What landed 6 (.*) What was sent back 9 (.*) Files that/.exec(text) ?? [];
+  expect(landed).toContain(`${commitOf('on first').slice(0, 12)} 1 $1.00`);
+  expect(landed).not.toContain(commitOf('on reverted').slice(0, 12));
+  expect(reworks).toContain('back it conflicts with first in CHANGELOG.md open');
   expect(text).toContain(`landed ${commitOf('on first').slice(0, 12)} passed npm test`);
 });

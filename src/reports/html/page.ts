@@ -58,8 +58,8 @@ export function renderPage({ name, entries, now: present, attention, redactor }:
     <title>${board.name} · Workboard run report</title><style>${new Markup(STYLE)}</style></head>
     <body><header><h1>${board.name}</h1><span class="state">${record ? `closed: ${record.outcome}` : 'open'}</span>
       <p>opened ${moment(opened?.at ?? now)} by ${opened?.by} · ${record ? 'closed' : 'as of'} ${moment(now)} UTC</p></header>
-    <main>${figures(run)}${standing(run)}${!record && needs}
-      ${landingSections(run)}${charts(run)}${timeline(run)}${record && needs}
+    <main>${figures(run)}${needs}${standing(run)}
+      ${landingSections(run)}${charts(run)}${timeline(run)}
       ${summaryTables(run)}${dispositionTable(run)}</main>
     <footer>Made by Workboard from ${redactor && 'a redacted copy of '}entries 1 to ${count(board.seq)}, digest <code>${board.digest}</code>.</footer>
     <script>${new Markup(SCRIPT)}</script></body></html>`.source;

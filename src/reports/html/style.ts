@@ -29,7 +29,7 @@ a { color: var(--accent); }
 pre, code { font: 12px/1.5 ui-monospace, "DejaVu Sans Mono", Menlo, monospace; }
 pre { max-height: 200px; margin: 0; overflow: auto; white-space: pre-wrap; overflow-wrap: anywhere; }
 .pair { display: grid; gap: 12px; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); }
-.state { padding: 1px 10px; border: 1px solid var(--soft); border-radius: 12px; }
+header .state { padding: 1px 10px; border: 1px solid var(--soft); border-radius: 12px; }
 
 dl { display: flex; flex-wrap: wrap; gap: 8px 32px; justify-content: space-between; margin: 0 0 10px; }
 dt { font-size: 12px; }
@@ -84,8 +84,10 @@ th { position: sticky; top: 0; background: var(--card); font-size: 12px; text-al
 th, td { padding: 4px 8px; border-bottom: 1px solid var(--rule); vertical-align: top; }
 td.what, td.reason, td.file, td.item, td.component, #items td { overflow-wrap: anywhere; }
 td.item, td.component { min-width: 110px; }
-td.what { width: 60%; }
-td.status { white-space: nowrap; }
+td.what { width: 45%; }
+td.title { width: 55%; overflow-wrap: anywhere; }
+td.command code { user-select: all; }
+td.status, td.state { white-space: nowrap; }
 td.progress { width: 34%; vertical-align: middle; }
 .n { text-align: right; white-space: nowrap; }
 .short { max-height: 270px; }
