@@ -19,6 +19,8 @@ export interface CheckoutSetup {
   /** The commands' environment. Any login in it is taken out. */
   env: NodeJS.ProcessEnv;
   dataDir: string;
+  /** The work list, whose text the commands get in their prompts. */
+  listPath?: string;
   /** Gives each attempt a clone of this repository. `preflight` finds it, and on a landing board `workOn` does. */
   repository?: Repository;
   /** What applies to attempts that have a checkout. */
@@ -57,7 +59,7 @@ export async function checkoutsFor(
   const origin = new Origin(root, checkout.remote);
   await origin.requireUsable(board);
   // The runner reads its own files from the user's checkout.
-  const unseen = uncommitted.filter((file) => !isProjectFile(file));
+  const unseen = uncommitted.filter((file) => !isProjectFile(file) && join(root, file) !== setup.listPath);
   if (unseen.length > 0) {
     const files = oneLine(listSome(unseen, FILES_SHOWN));
     say(

@@ -226,7 +226,7 @@ describe('revert', () => {
     );
     const { record } = await sim.send('boss', 'close');
     expect(record.text).toContain(
-      `result: 4/5 done, 4 landed on main at ${to.slice(0, 12)}; reverted: a; still open: e`,
+      `result: 4/5 done, 3 landed on main at ${to.slice(0, 12)}; reverted: a; still open: e`,
     );
     expect(record).toMatchObject({ not_delivered: 1, landing: { reverted: 1 } });
   });

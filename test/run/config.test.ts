@@ -1,5 +1,5 @@
 // A repository's settings file, and what a later run remembers without one.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.js';
@@ -81,7 +81,8 @@ describe.skipIf(lacks('git')).concurrent('a run', { timeout: 90_000 }, () => {
   test('needs only its plan, also in a subfolder', async ({ expect }) => {
     const p = configured({ a: 'echo a > a' }, { 'budget-usd': 5, 'max-attempt-usd': 1, protect: ['ci.yml'] });
     mkdirSync(join(p.dir, 'sub'));
-    const line = `cd sub && ${process.execPath} ${MAIN} run ${p.list} --port 0 --budget-usd 7 --protect lock`;
+    copyFileSync(p.list, join(p.dir, `${p.board}.json`));
+    const line = `cd sub && ${process.execPath} ${MAIN} run ../${p.board}.json --port 0 --budget-usd 7 --protect lock`;
     const run = await p.paste(line).ended;
     expect(run).toMatchObject(ending(0, 'stderr', `From ../${FILE}: --check 'test -e made'`));
     expect(run.stderr).not.toContain('warning');

@@ -101,8 +101,13 @@ describe('credentials', () => {
     const convener = fieldsOf((await add('convener', { roles: ['convener'] })).file);
     expect((await readAll(all)).lines).toHaveLength(6);
     expect(places((await readAll(some, {}, 'mine')).lines)).toEqual(['mine#1']);
-    for (const call of [some.audit('_'), some.audit('other'), worker.audit('_'), worker.audit('mine')])
-      expect((await refusal(call)).code).toBe('FORBIDDEN');
+    for (const [client, board] of [
+      [some, '_'],
+      [some, 'other'],
+      [worker, '_'],
+      [worker, 'mine'],
+    ] as const)
+      expect((await refusal(client.audit(board))).code).toBe('FORBIDDEN');
 
     const plain = await connect({
       servers: convener.server,

@@ -27,11 +27,7 @@ export function landingClause({
   reverted,
 }: NonNullable<DoneRecord['landing']>): string {
   const where = tip === null ? oneLine(branch) : `${oneLine(branch)} at ${tip.slice(0, 12)}`;
-  const remarks = [
-    unchecked > 0 && `${unchecked} unchecked`,
-    reverted > 0 && `${reverted} more reverted`,
-  ].filter(Boolean);
-  return `${landed - reverted} landed on ${where}${remarks.length > 0 ? ` (${remarks.join(', ')})` : ''}`;
+  return `${landed - reverted} landed on ${where}${unchecked > 0 ? ` (${unchecked} unchecked)` : ''}`;
 }
 
 /** The DONE record of a board whose close has just ended its claims. */

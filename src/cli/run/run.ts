@@ -1,4 +1,5 @@
 // The `run` command: what it makes of its arguments.
+import { resolve } from 'node:path';
 import { isatty } from 'node:tty';
 import type { Client } from '../../client/client.js';
 import { invalid } from '../../protocol/errors.js';
@@ -50,7 +51,7 @@ export async function run(
     version: await source.read(),
   };
   const screen = new Screen();
-  const setup = await setupOf(argv, flags);
+  const setup = { ...(await setupOf(argv, flags)), listPath: resolve(source.path) };
   const reviewCommand = await reviewerCommand(argv, flags);
   const { stop: signal, force } = catchInterrupts(screen);
   const drain = catchDrain(screen);

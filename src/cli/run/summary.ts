@@ -74,7 +74,7 @@ function landingLines(landing: Landing, remote: string | undefined): string[] {
       ? `Nothing landed on ${target}`
       : `${plural(landed - reverted, 'item')} landed on ${target}, up to ${tip.slice(0, 12)}`,
     unchecked > 0 && `${unchecked} unchecked`,
-    reverted > 0 && `${reverted} more reverted`,
+    reverted > 0 && plural(reverted, 'revert'),
     reverts_waiting > 0 && `${plural(reverts_waiting, 'revert')} waiting`,
     reworks > 0 && plural(reworks, 'rework'),
     flakes > 0 && plural(flakes, 'flaky check'),
