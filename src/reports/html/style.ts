@@ -99,9 +99,6 @@ td.progress { width: 34%; vertical-align: middle; }
 #items th { position: static; }
 #items tr:not([hidden]) { display: grid; grid-template-columns: 23% 11% 20% minmax(0, 1fr) 80px 84px; }
 #items tbody tr:nth-child(n + 500) { content-visibility: auto; contain-intrinsic-height: auto 45px; }
-#items th:nth-child(2) { width: 11%; }
-#items th:nth-child(3) { width: 19%; }
-#items th.n { width: 84px; }
 #items td i { font-size: 12px; }
 #items tr { scroll-margin-top: 60px; }
 tr:target { background: color-mix(in srgb, var(--abandoned) 22%, transparent); }
