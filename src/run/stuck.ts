@@ -1,6 +1,7 @@
 // Why a board cannot go on, and what to do about it.
 import type { Client } from '../client/client.js';
 import { listItems } from '../client/pages.js';
+import { TAKEN_OUT } from '../lists/import/leftovers.js';
 import type { State } from '../protocol/states.js';
 import { listSome, oneLine, plural } from '../protocol/text.js';
 import { toMicroUsd } from '../protocol/units.js';
@@ -38,6 +39,8 @@ export interface Stuck {
   awaitingNewPass: { item: string; attempt: string }[];
   /** How many of the parked items are held back. */
   held: number;
+  /** How many of those are, because their entries are gone. */
+  removed: number;
 }
 
 /** Whether the budget has no room for another claim, with the cap that the claim would reserve. */
@@ -58,10 +61,13 @@ export async function explainStuck(client: Client, status: Status): Promise<Stuc
     awaitingPass: [],
     awaitingNewPass: [],
     held: 0,
+    removed: 0,
   };
   if (counts.parked > 0)
-    for await (const { hold } of listItems(client, board.name, 'parked'))
+    for await (const { hold } of listItems(client, board.name, 'parked')) {
       if (hold !== undefined) stuck.held++;
+      if (hold === TAKEN_OUT) stuck.removed++;
+    }
   for (const state of STUCK_STATES.filter((state) => counts[state] > 0)) {
     const follows = state === 'open' && (stuck.items.length > 0 || isOverBudget(status));
     const { items: briefs } = await client.list(board.name, {

@@ -74,6 +74,7 @@ describe.concurrent('run', () => {
     await expect.poll(run.output, PATIENCE).toContain('The list has changed: 1 posted');
     p.write('go', '');
     expect(await run.ended).toMatchObject(ending(1, 'stderr', 'held back: it was taken out of the list'));
+    expect(run.output()).toMatch(/To drop the items .*\n.* --prune /);
     expect(p.ran()).toEqual(['quick', 'slow', 'Send the bills', 'fresh idea']);
     expect(p.read('plan.md')).toBe(edited.replaceAll('[ ]', '[x]'));
     expect(await p.run('plan.md', '--prune')).toMatchObject({ status: 0 });

@@ -12,7 +12,10 @@ export function stepsToGoOn({ board, end, status, stuck }: Unfinished, args: rea
   const again = (...extra: string[]): string => commandAgain(args, ...extra);
   const { questions = [], awaitingPass = [], awaitingNewPass = [] } = stuck ?? {};
   const steps: Step[] = [];
-  if (stuck?.held) steps.push(['To run what the list holds back, change that in the list, then', again()]);
+  if (stuck?.removed)
+    steps.push(['To drop the items whose entries were taken out of the list', again('--prune')]);
+  if (stuck && stuck.held > stuck.removed)
+    steps.push(['To run what the list holds back, change that in the list, then', again()]);
   if (status.counts.parked > (stuck?.held ?? 0))
     steps.push(['Mend the cause, then try the parked items again', again('--retry-failed')]);
   if (questions.length > 0)

@@ -4,6 +4,9 @@ import type { Change } from './changes.js';
 import type { Known } from './known.js';
 import type { MatchedList, MatchOptions } from './match.js';
 
+/** The hold of an item whose entry is gone. */
+export const TAKEN_OUT = 'it was taken out of the list';
+
 export interface ItemReason {
   id: string;
   why: string;
@@ -38,7 +41,7 @@ export function leftoversOf(
       leftovers.withdraw.push({ id, why });
       continue;
     }
-    const hold = ticked ? 'it is finished in the list' : 'it was taken out of the list';
+    const hold = ticked ? 'it is finished in the list' : TAKEN_OUT;
     // If an import has set this hold before and it is gone, a person has reopened the item.
     const holds = (ticked || isEdit) && now.hold === undefined && imported.hold !== hold;
     if (holds) leftovers.hold.push({ id, amend: { hold } });
