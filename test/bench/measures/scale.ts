@@ -4,14 +4,16 @@ import { Child, CLI, scratch } from '../processes.js';
 import { secondsOf } from '../project.js';
 import { figure, type Row } from '../report.js';
 import { startNats, startService } from '../servers.js';
-import { profileFlags, settings, sizes } from '../settings.js';
+import { profileFlags, sizes } from '../settings.js';
 import { drive } from '../stack.js';
 import { type Bystander, LEASE_MS } from '../systems/bystander.js';
 import { PAGED, type Reader } from '../systems/reader.js';
-import { median, timedMs } from '../systems/system.js';
+import { timedMs } from '../systems/system.js';
 
 /** A holder renews after a third of its lease, and stops its work at nine tenths. */
 const LATE_MS = Math.round(LEASE_MS * (0.9 - 1 / 3));
+
+const LEAST_READING_MS = 1500;
 
 export async function scale(): Promise<Row[]> {
   const [small, large] = sizes.scale as [number, number];
@@ -57,11 +59,10 @@ export async function scale(): Promise<Row[]> {
   });
   for (const [name, read] of Object.entries(reads)) {
     const took = async (items: number): Promise<number> => {
-      // The quick ones are repeated, since one collection of garbage would decide them.
-      const ms = [await timed(name, () => read(`b${items}`))];
-      while (ms.length < settings.rounds && ms[0]! < 2000)
-        ms.push(await timed(name, () => read(`b${items}`)));
-      return median(ms);
+      // The mean, since a median leaves out the collection of garbage only where a read is too short to meet one.
+      let [reads, ms] = [0, 0];
+      for (; reads === 0 || ms < LEAST_READING_MS; reads++) ms += await timed(name, () => read(`b${items}`));
+      return ms / reads;
     };
     await read(`b${small}`);
     rows.push(perItem(`\`${name}\``, await took(small), await took(large)));
