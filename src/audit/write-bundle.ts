@@ -2,6 +2,7 @@
 import { stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { BoardState } from '../board/state.js';
+import { createMask, type Mask } from '../client/secrets.js';
 import { createBundle } from '../git/bundle.js';
 import { git } from '../git/git.js';
 import { Origin } from '../git/origin.js';
@@ -33,6 +34,8 @@ import type { RepositoryChoice } from './evidence.js';
 import { bytesOf, inTemporaryFolder } from './files.js';
 import { describeLog, findLogs, type LogPlaces } from './logs.js';
 
+const LONGEST_SECRET_CHARS = 8192;
+
 export interface WrittenBundle {
   parts: string[];
   left_out: LeftOut[];
@@ -54,11 +57,26 @@ async function add(
   names.add(name);
 }
 
+/** A bundle is for other people, and a log cannot be masked without losing its hash. */
+async function hasSecret(path: string, mask: Mask): Promise<boolean> {
+  let text = '';
+  for await (const chunk of bytesOf(path)) {
+    text = text.slice(-LONGEST_SECRET_CHARS) + chunk.toString();
+    if ((await mask(text)) !== text) return true;
+  }
+  return false;
+}
+
 async function addLogs(draft: Draft, board: BoardState, places: LogPlaces): Promise<void> {
+  const mask = createMask(process.env);
   for (const found of await findLogs(board.name, checkLogs(board), places)) {
     const { log } = found;
-    if (found.status === 'found') await add(draft, logPart(log.sha256), bytesOf(found.path));
-    else draft.left.push(leftOut('log', `${describeLog(log)} ${found.why}`, log.item));
+    const leaveOut = (why: string): number =>
+      draft.left.push(leftOut('log', `${describeLog(log)} ${why}`, log.item));
+    if (found.status !== 'found') leaveOut(found.why);
+    else if (await hasSecret(found.path, mask))
+      leaveOut(`seems to hold a secret, and stays at ${found.path}`);
+    else await add(draft, logPart(log.sha256), bytesOf(found.path));
   }
 }
 

@@ -95,7 +95,9 @@ export function resultLog({ id: item, result: attempt }: Item): RecordedLog[] {
 
 /** The log of the runner's review that passed the accepted work. Other evidence may be any file, and is no log. */
 export function reviewLog({ id: item, result: attempt, verdicts }: Item): RecordedLog[] {
-  const verdict = verdicts.findLast((one) => one.attempt === attempt?.id);
+  const verdict = verdicts.findLast(
+    (one) => one.attempt === attempt?.id && REVIEW_LOG.test(one.evidence ?? ''),
+  );
   const [, name, sha256] = REVIEW_LOG.exec(verdict?.evidence ?? '') ?? [];
   return attempt && name && sha256 ? [{ item, of: 'review', attempt, name, sha256 }] : [];
 }

@@ -3,7 +3,6 @@ import type { Client } from '../client/client.js';
 import { hasCode, WorkboardError } from '../protocol/errors.js';
 import { type Request, VERBS } from '../protocol/verbs/index.js';
 import type { Board, DoneRecord, Status } from '../protocol/views.js';
-import type { Series } from './series.js';
 
 /** The lease is short because the runner renews it, and the attempts are few because they cost money. */
 export const RUN_DEFAULTS = { lease: '30s', max_attempts: 2 };
@@ -47,23 +46,6 @@ export function settingsAfter(closed: Board): Settings {
     ([key]) => key in VERBS.open.request.shape && key !== 'done_when',
   );
   return { ...Object.fromEntries(copied), room: closed.room === closed.name ? undefined : closed.room };
-}
-
-/**
- * A command that leaves out `--land` relies on the list's last board for that, and so also for its budget and
- * protected files, unless it asks for plain checkouts. One more glob does not lift the others, and "none" does.
- */
-export function settingsFor(
-  { open, previous }: Pick<Series, 'open' | 'previous'>,
-  given: Settings,
-  worktree = false,
-): Settings {
-  const followed = !open && previous?.land && given.land === undefined && !worktree ? previous : undefined;
-  const settings = { ...(followed && settingsAfter(followed)), ...given };
-  for (const list of ['union', 'protect'] as const)
-    if (given[list]?.length)
-      settings[list] = [...new Set([...((open ?? followed)?.[list] ?? []), ...given[list]])];
-  return settings;
 }
 
 export function finishedIn({ counts }: Status): number {

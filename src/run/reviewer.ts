@@ -18,7 +18,13 @@ export class Reviewer {
   readonly #leftToPerson = new Set<string>();
   readonly #running: Promise<unknown>;
 
-  constructor({ client, command }: ReviewerOptions, board: string, setup: Setup, control: Control) {
+  constructor(
+    private readonly options: ReviewerOptions,
+    private readonly board: string,
+    setup: Setup,
+    control: Control,
+  ) {
+    const { client, command } = options;
     const onEvent = (event: WorkEvent): void => {
       if (event.type === 'started') this.#leftToPerson.delete(event.item);
       if (event.type === 'ended' || event.type === 'notice') control.onEvent(event);
@@ -30,10 +36,11 @@ export class Reviewer {
       rework: true,
       onPassedOver: (item: string) => this.#leftToPerson.add(item),
     };
-    const stop = AbortSignal.any([control.stop, this.#ended.signal]);
+    // A review that is under way is paid for, so only an interruption cuts it short.
+    const drain = AbortSignal.any([control.drain ?? [], this.#ended.signal].flat());
     this.#running = workOn(client, board, { ...setup, command, repository }, intake, {
-      stop,
-      force: control.force,
+      ...control,
+      drain,
       onEvent,
     })
       .then(({ end }) => {
@@ -54,6 +61,16 @@ export class Reviewer {
 
   hasWork({ counts, landing }: Status): boolean {
     return counts.review > (landing?.awaiting_pass ?? 0) + this.#leftToPerson.size;
+  }
+
+  /** Like `hasWork`, but it first forgets the items that a person has judged since. */
+  async hasWorkNow(): Promise<boolean> {
+    const { client } = this.options;
+    for (const item of [...this.#leftToPerson]) {
+      const { state, awaiting_pass } = (await client.show(this.board, { item })).item;
+      if (state !== 'review' || awaiting_pass) this.#leftToPerson.delete(item);
+    }
+    return !this.failed.aborted && this.hasWork(await client.status(this.board));
   }
 
   /** Throws why it failed, if it did. */

@@ -8,15 +8,8 @@ import type { Board, DoneRecord, Status } from '../protocol/views.js';
 import { storable } from '../runner/command.js';
 import { Awaited, type AwaitedEvent } from './awaited.js';
 import { requireGreenTarget, waitingToLand, workAndLand } from './beside-lander.js';
-import {
-  changesTo,
-  closeIfEmpty,
-  finishedIn,
-  openOrConfigure,
-  type Settings,
-  settingsFor,
-  totalIn,
-} from './board.js';
+import { changesTo, closeIfEmpty, finishedIn, openOrConfigure, type Settings, totalIn } from './board.js';
+import { boardToFollow, settingsFollowing, withGlobsOf, withRemoteOf } from './carried-settings.js';
 import { type ImportOptions, mayChangeOn, type Planned } from './import.js';
 import { seriesOfList } from './list-board.js';
 import { type FromLander, type LandingOptions, prepareLanding } from './list-lander.js';
@@ -100,8 +93,8 @@ export async function runList(
     ? seriesOfList(client, source, version.list)
     : findSeries(client, options.board));
   const { name: board, open, previous } = series;
-  const settings = settingsFor(series, options.settings ?? {}, options.worktree);
-  if (open) changesTo(open, settings);
+  const given = withGlobsOf(open, options.settings ?? {});
+  if (open) changesTo(open, given);
   const ownTicks = new OwnTicks(setup.dataDir, board);
   const importing: PlanOptions = {
     ownTicks: ownTicks.ids,
@@ -127,7 +120,11 @@ export async function runList(
     return closedWith(client, previous.name, (await client.record(previous.name, {})).record);
   }
 
-  const landing = await prepareLanding(series, settings, options.landing ?? {}, setup, control);
+  const last = boardToFollow(series, given, options.worktree);
+  const settings = last ? settingsFollowing(last, given) : given;
+  const ready = withRemoteOf(given.land === undefined ? (open ?? last) : undefined, setup);
+  if (last) say(control, `Board ${board} lands on ${last.land} as ${last.name} did, and has its settings.`);
+  const landing = await prepareLanding(series, settings, options.landing ?? {}, ready, control);
   const run: Run = { client, series, options: { ...options, settings }, control, ...landing };
   try {
     if (run.lander) await (open ? releaseDead(run) : run.lander.checkTarget(control));
@@ -245,6 +242,7 @@ async function workInRounds(run: Run, watch: ListWatch, awaited?: Awaited): Prom
     const worked = await (lander ? workAndLand(client, board, lander, work, control) : work(control.stop));
     const { end } = worked;
     if ((await watch.catchUp()) && end === 'exhausted') continue;
+    if (end === 'exhausted' && (await reviewer?.hasWorkNow())) continue;
     const status = await client.status(board);
     if (status.board.state === 'open') {
       if (end === 'exhausted' && (await watch.awaitMend(options.wait ? control.stop : undefined))) continue;

@@ -34,7 +34,7 @@ export class Ticker {
   ): Promise<void> {
     const delivered = await this.#newlyDelivered(version);
     // What was done is not what such an entry says now.
-    for (const { id } of left) delivered.delete(id);
+    for (const id of [...left.map((one) => one.id), ...(list.doubts?.keys() ?? [])]) delivered.delete(id);
     const entries = list.outline.entries.filter(
       (entry) => !entry.finished && delivered.has(list.idOf(entry)),
     );

@@ -14,7 +14,7 @@ export function needsCosts(board: Board, caps: Intake['caps']): boolean {
 }
 
 /** Whether it is known in advance that the command gives no dollars. */
-function givesNoDollars({ agent, price }: CommandOptions): boolean {
+export function givesNoDollars({ agent, price }: CommandOptions): boolean {
   return agent !== undefined && !agent.reportsUsd && price === undefined;
 }
 

@@ -99,6 +99,22 @@ describe.skipIf(lacks('git')).concurrent('a run', { timeout: 90_000 }, () => {
     expect((await p.status()).cost).toMatchObject({ tokens: 9, usd: null });
   });
 
+  test("reads a command's cost as the file says, if that names no other", async ({ expect }) => {
+    const p = configured({ a: `touch a; echo '{"usd": 2}'` }, { command: undefined, 'cost-from': 'usd' });
+    expect(await p.run()).toMatchObject(ending(0, 'stderr', '$2.00 spent'));
+  });
+
+  test("lands the list's next board on the last one's remote", async ({ expect }) => {
+    const p = project({ a: 'touch a' });
+    const remote = join(cli.folder(), 'remote.git');
+    p.git('clone', '-q', '--bare', '.', remote);
+    p.git('remote', 'add', 'origin', remote);
+    await p.run('--land', 'main', '--remote', 'origin', '--check', 'true');
+    p.plan({ a: '', b: 'touch b' });
+    expect(await p.run()).toMatchObject(ending(0, 'stderr', /lands on main as.*landed on main of origin/s));
+    expect([p.landed(), p.git('-C', remote, 'log', '-2', '--format=%s')]).toEqual([[], 'Do b\nDo a']);
+  });
+
   test('names a wrong value before anything starts, and can leave the file out', async ({ expect }) => {
     const p = configured({ a: 'echo a > a' }, { jobs: 0 });
     expect(await p.daily()).toMatchObject(ending(2, 'stderr', `${FILE}: jobs must be a whole number from 1`));
@@ -137,15 +153,19 @@ describe.skipIf(lacks('git')).concurrent('a run', { timeout: 90_000 }, () => {
   });
 
   test('gives work, a review and land their parts of the file', async ({ expect }) => {
-    const p = configured({ a: 'echo a > a' }, { review: true, 'land-check': 'test -e made && true' });
+    const p = configured(
+      { a: 'echo a > a' },
+      { reviewer: 'test -e made', 'land-check': 'test -e made && true' },
+    );
     const serve = p.start(['serve', '--port', '0']);
     await expect.poll(async () => (await p.workboard('ping')).status, { timeout: 60_000 }).toBe(0);
     await p.workboard('open', p.board, '--land', 'main', '--review');
     await p.workboard('post', p.board, '--id', 'a', 'Do a');
     await p.workboard('work', p.board, '--until-empty');
-    const reviewer = ['work', p.board, '--review', '--as', 'ci', '--', 'test', '-e', 'made'];
+    const reviewer = ['work', p.board, '--review', '--as', 'ci'];
     const review = p.start(reviewer);
     await expect.poll(async () => (await p.status()).counts.landing, { timeout: 60_000 }).toBe(1);
+    expect(p.ran()).toEqual(['a']);
     expect((await p.workboard('land', p.board, '--until-empty')).status).toBe(0);
     const { item } = JSON.parse((await p.workboard('show', p.board, 'a', '--json')).stdout);
     expect([item.attempts[0].trace.check.command, item.landed.check.command]).toEqual([

@@ -97,6 +97,18 @@ describe.concurrent('run', () => {
     expect(p.ran()).toEqual(['slow', 'other', 'Check all links', 'last']);
   });
 
+  test('does not tick an entry that may be new work in the place of a done one', async ({ expect }) => {
+    const p = project({ 'plan.md': '- [ ] Port the parser\n- [ ] slow\n' });
+    const run = p.start('plan.md', '--tick');
+    await expect.poll(() => p.read('plan.md'), PATIENCE).toContain('[x] Port the parser');
+    await expect.poll(p.ran, PATIENCE).toContain('slow');
+    p.write('plan.md', '- [ ] Delete the old tables\n- [ ] slow\n');
+    await expect.poll(run.output, PATIENCE).toContain('may be new');
+    p.write('go', '');
+    expect((await run.ended).status).toBe(2);
+    expect(p.read('plan.md')).toContain('[ ] Delete the old tables');
+  });
+
   test('does not close a board while a running entry may have become other work', async ({ expect }) => {
     const plan = (first: string, id = '') =>
       `## Phase 1\n- [ ] T001 ${first}${id}\n- [ ] T002 [P] other\n- [ ] T003 [P] more\n`;

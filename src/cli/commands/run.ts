@@ -6,7 +6,7 @@ import { usage } from '../output.js';
 import { arrangeHelp } from '../run/help.js';
 import { addLandingFlags } from '../run/landing-flags.js';
 import { addListFlags } from '../run/list-flags.js';
-import { addRunnerFlags, type RunFlags, SETTINGS, subjectAndCommand } from '../run/runner-flags.js';
+import { addRunnerFlags, price, type RunFlags, SETTINGS, subjectAndCommand } from '../run/runner-flags.js';
 
 const ABOUT = `Have agents work through a plan, and land their work on a branch that passes your check:
 
@@ -32,6 +32,7 @@ export function register(program: Command): void {
     .option('--wait', 'wait for answers, verdicts, passes and stopped items (default: on a terminal)')
     .option('--no-wait', 'end as soon as only a person can move the board on')
     .option('--reviewer <agent|command>', 'have this agent or shell command judge each finished attempt')
+    .option('--reviewer-price <dollars>', 'like --price, for a reviewer that is another agent', price)
     .option('--tick', 'tick the entries of a Markdown plan as they are done')
     .option('--board <name>', "the board's name (default: the file's)")
     .addOption(portOption());

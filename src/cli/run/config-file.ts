@@ -44,6 +44,7 @@ const CONFIG = z
     protect: texts,
     review: z.boolean(),
     reviewer: text,
+    'reviewer-price': text.or(z.number()),
     knowledge: text,
     tick: z.boolean(),
     lease: text,

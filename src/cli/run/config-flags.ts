@@ -1,6 +1,7 @@
 // Filling in a command's flags from the repository's settings. What the command line says comes first.
 import { type Command, InvalidArgumentError, type Option } from 'commander';
 import { invalid } from '../../protocol/errors.js';
+import { presetNames } from '../../runner/agent/presets/load.js';
 import { say } from '../output.js';
 import { commandLine } from './again.js';
 import { type Config, findConfig } from './config-file.js';
@@ -9,10 +10,19 @@ type Settings = Record<string, Config[keyof Config]>;
 
 /** These are true of one agent, and would give another a wrong cost. */
 const OF_THE_AGENT = ['agent', 'command', 'price', 'note-from', 'cost-from', 'tokens-from'];
-const OF_A_REVIEW = [...OF_THE_AGENT, 'setup', 'teardown', 'remote', 'worktree'];
 
 function only(settings: Settings, isWanted: (key: string) => boolean): Settings {
   return Object.fromEntries(Object.entries(settings).filter(([key]) => isWanted(key)));
+}
+
+/** The workers' own command would do the work again, and then pass it. An agent is told that it reviews. */
+function reviewerIn(config: Config): Settings {
+  const { agent, reviewer = agent, 'reviewer-price': price } = config;
+  if (reviewer === undefined) return {};
+  if (reviewer === agent) return only(config, (key) => OF_THE_AGENT.includes(key));
+  return presetNames(process.env).includes(reviewer)
+    ? { agent: reviewer, price }
+    : { command: ['sh', '-c', reviewer] };
 }
 
 /** A flag of one name means other things to `run`, `work` and `land`. */
@@ -22,14 +32,20 @@ function settingsFor(command: Command, config: Config): Settings {
   if (command.name() === 'land')
     return { check: config['land-check'] ?? check, jobs: config['land-jobs'], setup, teardown, remote };
   const worktree = config.worktree || config.land !== undefined || undefined;
-  const ofWorker = { ...rest, check, setup, teardown, remote, worktree };
-  return command.opts().review ? only(ofWorker, (key) => OF_A_REVIEW.includes(key)) : ofWorker;
+  return {
+    ...(command.opts().review ? reviewerIn(config) : { ...rest, check }),
+    setup,
+    teardown,
+    remote,
+    worktree,
+  };
 }
 
 /** Words after `--` are a command of their own, unless they start with a flag for the agent. */
-function namesOtherAgent(command: Command, words: readonly string[], config: Config): boolean {
+function namesOtherAgent(command: Command, words: readonly string[], settings: Settings): boolean {
+  if ((settings.agent ?? settings.command) === undefined) return false;
   const { agent } = command.opts<{ agent?: string }>();
-  return agent === undefined ? words.length > 0 && !words[0]?.startsWith('-') : agent !== config.agent;
+  return agent === undefined ? words.length > 0 && !words[0]?.startsWith('-') : agent !== settings.agent;
 }
 
 /** Says whether the value was taken. A list adds to the file's, so that one more `--protect` does not lift the others. */
@@ -49,11 +65,10 @@ export async function applyConfig(command: Command, words: readonly string[] = [
   const { config: named } = command.opts<{ config?: string | false }>();
   const file = named === false ? undefined : await findConfig(named, process.cwd());
   if (!file) return [...words];
-  const isOtherAgent = namesOtherAgent(command, words, file.config);
-  const settings = only(
-    settingsFor(command, file.config),
-    (key) => !(isOtherAgent && OF_THE_AGENT.includes(key)),
-  );
+  const all = settingsFor(command, file.config);
+  const settings = namesOtherAgent(command, words, all)
+    ? only(all, (key) => !OF_THE_AGENT.includes(key))
+    : all;
   // Whoever turns the review off wants no reviewer.
   if (command.opts().review === false) settings.reviewer = undefined;
   const taken: string[] = [];

@@ -23,6 +23,8 @@ export function catchDrain(screen: Screen): AbortSignal {
 export function drain(board: string | undefined, flags: GlobalFlags): void {
   const dataDir = dataDirOf(flags);
   const runners = livingRunners(dataDir, board === undefined ? undefined : checkName('board', board))
+    // A run's reviewer is a runner in the same process.
+    .filter((runner, at, all) => at === all.findIndex((one) => one.process.pid === runner.process.pid))
     .filter((runner) => signal(runner.process, DRAIN_SIGNAL))
     .map((runner) => ({ board: runner.board, pid: runner.process.pid }));
   const lines = runners.map((runner) => `The runner on ${runner.board} (pid ${runner.pid}) is draining.`);

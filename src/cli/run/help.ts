@@ -6,7 +6,7 @@ const GROUPS: Record<string, string> = {
   'When a run has stopped for you:': 'answer approve reject retry-failed wait no-wait',
   'Landing and checkouts:':
     'union protect land-check land-jobs max-reworks remote worktree teardown allow-unchanged',
-  'Cost:': 'max-attempt-usd max-item-usd price cost-from tokens-from',
+  'Cost:': 'max-attempt-usd max-item-usd price reviewer-price cost-from tokens-from',
   'The agent:':
     'prompt reviewer knowledge timeout max-silence max-attempts max-failures kill-after note-from can disposition logs',
   'The list:': 'tick show in-order any-order prune list new renamed',

@@ -3,6 +3,7 @@ import type { Client } from '../../client/client.js';
 import { messageOf } from '../../protocol/errors.js';
 import type { ReviewerOptions } from '../../run/reviewer.js';
 import { presetNames } from '../../runner/agent/presets/load.js';
+import { givesNoDollars } from '../../runner/budget.js';
 import type { CommandOptions } from '../../runner/command.js';
 import { type GlobalFlags, openClient } from '../context.js';
 import { usage } from '../output.js';
@@ -24,9 +25,15 @@ export async function reviewerCommand(
   const own = { jobs, maxFailures, timeout, killAfter, maxSilence, data };
   if (reviewer === flags.agent)
     return (await setupOf(words, { ...own, agent: reviewer, price: flags.price })).command;
-  if (presetNames(process.env).includes(reviewer))
-    return (await setupOf([], { ...own, agent: reviewer })).command;
-  return (await setupOf(['sh', '-c', reviewer], own)).command;
+  if (!presetNames(process.env).includes(reviewer))
+    return (await setupOf(['sh', '-c', reviewer], own)).command;
+  const { command } = await setupOf([], { ...own, agent: reviewer, price: flags.reviewerPrice });
+  if (typeof flags.budgetUsd === 'number' && givesNoDollars(command))
+    throw usage(
+      `${reviewer} reports tokens and no dollars, so the budget needs --reviewer-price`,
+      'reviewer-price',
+    );
+  return command;
 }
 
 /** Calls `action` with the reviewer, if there is one, logged in under a name of its own. */

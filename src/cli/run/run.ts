@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { isatty } from 'node:tty';
 import type { Client } from '../../client/client.js';
+import { readSavedLander } from '../../landing/saved.js';
 import { invalid } from '../../protocol/errors.js';
 import { checkName } from '../../protocol/subjects.js';
 import { plural, quote } from '../../protocol/text.js';
@@ -61,7 +62,13 @@ export async function run(
     const outcome = await withReviewer(reviewCommand, client, flags, (reviewer) =>
       runList(client, { ...options, reviewer }, setup, { stop, force, drain, onEvent }),
     ).finally(close);
-    const context = { ...flags, args: process.argv.slice(2), logs: logFolderOf(setup, outcome.board) };
+    const remote = flags.remote ?? readSavedLander(setup.dataDir, outcome.board)?.remote;
+    const context = {
+      ...flags,
+      remote,
+      args: process.argv.slice(2),
+      logs: logFolderOf(setup, outcome.board),
+    };
     if (outcome.end === 'planned') {
       const hasCheckout = setup.repository !== undefined || options.settings?.land !== undefined;
       printDryRun(

@@ -43,8 +43,10 @@ export interface WorkFlags extends RunnerFlags {
 
 export interface RunFlags extends RunnerFlags, ListFlags {
   retryFailed?: boolean;
+  budgetUsd?: unknown;
   review?: boolean;
   reviewer?: string;
+  reviewerPrice?: Price;
   tick?: boolean;
   answer?: string[];
   board?: string;
@@ -148,7 +150,7 @@ export function duration(leastMs: number): (text: string) => number {
   };
 }
 
-function price(text: string): Price {
+export function price(text: string): Price {
   const parsed = parsePrice(text);
   if (parsed) return parsed;
   throw new InvalidArgumentError(`It must be ${PRICE_RULE}.`);
