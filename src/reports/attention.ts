@@ -1,6 +1,6 @@
 // What needs a person.
 
-import type { Item } from '../board/model.js';
+import { type Item, isFinal } from '../board/model.js';
 import { prerequisiteObstacle, prerequisitesOf } from '../board/readiness.js';
 import { reasonText } from '../board/reasons.js';
 import type { BoardState } from '../board/state.js';
@@ -150,12 +150,27 @@ export const attention: Report = {
   columns: COLUMNS,
   key: ['kind', 'id', 'item'],
   takes: ['longer_than', 'source'],
-  rows: (subject) =>
-    [holdUps, questions, landingNeeds, reviews, effects, stalls, parked, stranded, conflicts, merges]
-      .flatMap((find) => find(subject).sort((a, b) => a.since - b.since))
+  rows(subject) {
+    // Most items are done, and those are read once and not for each kind of need.
+    const unfinished = { ...subject, items: subject.items.filter((item) => !isFinal(item)) };
+    const kinds = [
+      holdUps(subject),
+      questions(subject),
+      landingNeeds(subject),
+      reviews(unfinished),
+      effects(subject),
+      stalls(unfinished),
+      parked(unfinished),
+      stranded(unfinished),
+      conflicts(subject),
+      merges(subject),
+    ];
+    return kinds
+      .flatMap((needs) => needs.sort((a, b) => a.since - b.since))
       .concat(subject.baseNeeds ?? [])
       .map((need) => {
         const { kind, id, item, items, since, what, command } = needRow(need);
         return { kind, id, item, items, since, age_s: wholeSeconds(subject.now - need.since), what, command };
-      }),
+      });
+  },
 };

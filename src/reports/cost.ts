@@ -1,9 +1,9 @@
 import { type Charge, chargesOf, chargesWithoutItem } from '../board/charges.js';
-import { type Item, isDelivered, isFinal, isReverted } from '../board/model.js';
-import { totalCost } from '../board/views.js';
+import { type Item, isDelivered, isFinal, isReverted, type Spend } from '../board/model.js';
+import { addSpend } from '../board/rules/merges.js';
 import { toUsd } from '../protocol/units.js';
 import { dispositionLabel } from './outcome.js';
-import { byName, groupBy, type Report, type RowOf, type Subject } from './report.js';
+import { byName, type Report, type RowOf, type Subject } from './report.js';
 import { isWholeBoard, type Try } from './scope.js';
 
 const COLUMNS = [
@@ -53,43 +53,69 @@ function lineOf(
   return { charge, isLost, disposition, component: item.component, worker: charge.worker, item: item.id };
 }
 
-/** An attempt whose claim was made void by a merge came to nothing. */
-function linesOf({ board, items, query }: Subject): Line[] {
-  const ofItems = items.flatMap((item) =>
-    chargesOf(item).map((charge, index) => {
-      const attempt = item.attempts[index];
-      return lineOf(charge, !attempt || isLost({ item, attempt }), dispositionLabel(item), item);
-    }),
-  );
-  const ofNone = [...(isWholeBoard(query) ? chargesWithoutItem(board) : [])].flatMap(([item, charges]) =>
-    charges.map((charge) => lineOf(charge, true, VOID_ITEM, { id: item, component: null })),
-  );
-  return [...ofItems, ...ofNone].filter(
-    ({ charge }) => query.worker === undefined || [charge.worker, charge.actor].includes(query.worker),
-  );
-}
-
-function microUsdOf(lines: readonly Line[]): number {
-  return lines.reduce((sum, { charge }) => sum + (charge.microUsd ?? 0), 0);
-}
-
-function groupRow(by: string, name: string | null, lines: readonly Line[]): RowOf<typeof COLUMNS> {
-  const { usd, tokens, unknown_attempts } = totalCost(lines.map(({ charge }) => charge));
-  const priced = lines.filter(({ charge }) => charge.microUsd !== null);
-  const perItem = [...groupBy(priced, ({ item }) => item).values()].map(microUsdOf);
-  const ifKnown = (microUsd: number): number | null => (usd === null ? null : toUsd(Math.round(microUsd)));
-  return {
-    by,
-    name,
-    items: new Set(lines.map(({ item }) => item)).size,
-    attempts: lines.length,
-    unknown_attempts,
-    usd,
-    lost_usd: ifKnown(microUsdOf(lines.filter((line) => line.isLost))),
-    usd_per_item: ifKnown(microUsdOf(priced) / perItem.length),
-    max_item_usd: ifKnown(perItem.reduce((most, amount) => Math.max(most, amount), 0)),
-    tokens,
+/** An attempt whose claim was made void by a merge came to nothing. The lines of one item's id follow each other. */
+function* linesOf({ board, items, query }: Subject): Generator<Line> {
+  const voids = isWholeBoard(query) ? chargesWithoutItem(board) : new Map<string, readonly Charge[]>();
+  const takeVoid = (id: string): Line[] => {
+    const charges = voids.get(id) ?? [];
+    voids.delete(id);
+    return charges.map((charge) => lineOf(charge, true, VOID_ITEM, { id, component: null }));
   };
+  for (const item of items) {
+    for (const [index, charge] of chargesOf(item).entries()) {
+      const attempt = item.attempts[index];
+      yield lineOf(charge, !attempt || isLost({ item, attempt }), dispositionLabel(item), item);
+    }
+    if (voids.has(item.id)) yield* takeVoid(item.id);
+  }
+  for (const id of voids.keys()) yield* takeVoid(id);
+}
+
+/** One row, added up line by line, so that a large board's lines are never all in memory. */
+class Group implements Spend {
+  microUsd: number | null = null;
+  tokens: number | null = null;
+  private items = 0;
+  private pricedItems = 0;
+  private attempts = 0;
+  private unknown = 0;
+  private lostMicroUsd = 0;
+  private mostMicroUsd = 0;
+  private item: string | undefined;
+  private itemMicroUsd: number | null = null;
+
+  add({ charge, isLost, item }: Line): void {
+    if (item !== this.item) {
+      this.items++;
+      this.item = item;
+      this.itemMicroUsd = null;
+    }
+    this.attempts++;
+    if (!charge.isPriced) this.unknown++;
+    addSpend(this, charge);
+    if (charge.microUsd === null) return;
+    if (isLost) this.lostMicroUsd += charge.microUsd;
+    if (this.itemMicroUsd === null) this.pricedItems++;
+    this.itemMicroUsd = (this.itemMicroUsd ?? 0) + charge.microUsd;
+    this.mostMicroUsd = Math.max(this.mostMicroUsd, this.itemMicroUsd);
+  }
+
+  row(by: string, name: string | null): RowOf<typeof COLUMNS> {
+    const ifKnown = (microUsd: number): number | null =>
+      this.microUsd === null ? null : toUsd(Math.round(microUsd));
+    return {
+      by,
+      name,
+      items: this.items,
+      attempts: this.attempts,
+      unknown_attempts: this.unknown,
+      usd: ifKnown(this.microUsd ?? 0),
+      lost_usd: ifKnown(this.lostMicroUsd),
+      usd_per_item: ifKnown((this.microUsd ?? 0) / this.pricedItems),
+      max_item_usd: ifKnown(this.mostMicroUsd),
+      tokens: this.tokens,
+    };
+  }
 }
 
 export const cost: Report = {
@@ -97,10 +123,17 @@ export const cost: Report = {
   key: ['by', 'name'],
   takes: ['by', 'state', 'worker'],
   rows(subject) {
-    const lines = linesOf(subject);
-    const { by: only } = subject.query;
-    return (only ? [only] : (['disposition', 'component', 'worker'] as const)).flatMap((by) =>
-      byName(groupBy(lines, (line) => line[by])).map(([name, group]) => groupRow(by, name, group)),
-    );
+    const { by: only, worker } = subject.query;
+    const ways = only ? [only] : (['disposition', 'component', 'worker'] as const);
+    const tables = ways.map((by) => ({ by, groups: new Map<string | null, Group>() }));
+    for (const line of linesOf(subject)) {
+      if (worker !== undefined && worker !== line.charge.worker && worker !== line.charge.actor) continue;
+      for (const { by, groups } of tables) {
+        const group = groups.get(line[by]) ?? new Group();
+        groups.set(line[by], group);
+        group.add(line);
+      }
+    }
+    return tables.flatMap(({ by, groups }) => byName(groups).map(([name, group]) => group.row(by, name)));
   },
 };

@@ -1,5 +1,5 @@
 // What was measured at one step of a ramp.
-import { isReverted } from '../board/model.js';
+import { type Attempt, isReverted } from '../board/model.js';
 import { stallLimits } from '../board/stalls.js';
 import { durationMs } from '../protocol/units.js';
 import type { RAMP_DEFAULTS } from '../protocol/verbs/reports.js';
@@ -52,37 +52,55 @@ function isWatched({ attempt }: Try, { board, query }: Subject): boolean {
   return query.longer_than === undefined || durationMs(query.longer_than) >= Math.max(silent, idle);
 }
 
+/** All that a step needs of an attempt. On a large board, reading it once is far quicker than once for each figure. */
+interface Sample extends Pick<Attempt, 'liveClaims' | 'startedAt' | 'endedAt'> {
+  settled: ReturnType<typeof settledAs>;
+  isWatched: boolean;
+  isStalled: boolean;
+}
+
+function sampleOf(tried: Try, subject: Subject): Sample {
+  const { liveClaims, startedAt, endedAt } = tried.attempt;
+  const isStalled = stallsOf(tried.attempt, subject).length > 0;
+  return {
+    liveClaims,
+    startedAt,
+    endedAt,
+    settled: settledAs(tried),
+    isWatched: isWatched(tried, subject),
+    isStalled,
+  };
+}
+
 /** The attempts that were live when one began with at least `load` live claims. */
-function underLoad(tries: readonly Try[], load: number): Try[] {
-  const latestFirst = tries.toSorted(
-    ({ attempt: a }, { attempt: b }) => b.startedAt - a.startedAt || b.liveClaims - a.liveClaims,
-  );
+function underLoad(samples: readonly Sample[], load: number): Sample[] {
+  const latestFirst = samples.toSorted((a, b) => b.startedAt - a.startedAt || b.liveClaims - a.liveClaims);
   let nextAt = Number.POSITIVE_INFINITY;
-  return latestFirst.filter(({ attempt: { liveClaims, startedAt, endedAt } }) => {
+  return latestFirst.filter(({ liveClaims, startedAt, endedAt }) => {
     if (liveClaims >= load) nextAt = startedAt;
     return endedAt !== null && nextAt <= endedAt;
   });
 }
 
 export function measure(size: number, tries: readonly Try[], subject: Subject, limits: Thresholds): Step {
-  const isStalled = ({ attempt }: Try): boolean => stallsOf(attempt, subject).length > 0;
-  const settled = tries.filter((tried) => settledAs(tried) !== null);
-  const watched = countOf(settled, (tried) => isWatched(tried, subject));
+  const samples = tries.map((tried) => sampleOf(tried, subject));
+  const settled = samples.filter((one) => one.settled !== null);
+  const watched = countOf(settled, (one) => one.isWatched);
   const isPartial = watched < Math.min(limits.min_sample, settled.length);
-  const counted = isPartial ? tries : tries.filter((tried) => isWatched(tried, subject));
+  const counted = isPartial ? samples : samples.filter((one) => one.isWatched);
   // 0.28 * 25 is slightly over 7.
   const load = Math.ceil(limits.min_load * size - 1e-9);
   return {
     size,
-    peak: tries.reduce((most, { attempt }) => Math.max(most, attempt.liveClaims), 0),
-    rework: { count: countOf(settled, (tried) => settledAs(tried) === 'rework'), of: settled.length },
+    peak: samples.reduce((most, { liveClaims }) => Math.max(most, liveClaims), 0),
+    rework: { count: countOf(settled, (one) => one.settled === 'rework'), of: settled.length },
     stalls: {
-      count: countOf(counted, isStalled),
-      of: countOf(counted, (tried) => settledAs(tried) !== null || isStalled(tried)),
+      count: countOf(counted, (one) => one.isStalled),
+      of: countOf(counted, (one) => one.settled !== null || one.isStalled),
     },
     watched,
     isPartial,
     load,
-    loaded: countOf(underLoad(tries, load), (tried) => (settledAs(tried) ?? 'question') !== 'question'),
+    loaded: countOf(underLoad(samples, load), (one) => (one.settled ?? 'question') !== 'question'),
   };
 }

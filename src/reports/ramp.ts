@@ -5,7 +5,7 @@ import { invalid } from '../protocol/errors.js';
 import { plural } from '../protocol/text.js';
 import { RAMP_DEFAULTS } from '../protocol/verbs/reports.js';
 import { measure, type Rate, type Step, type Thresholds } from './ramp-steps.js';
-import { countOf, type Report, type RowOf, type Subject, share } from './report.js';
+import { countOf, groupBy, type Report, type RowOf, type Subject, share } from './report.js';
 import { type Try, triesOf } from './scope.js';
 
 const COLUMNS = [
@@ -86,23 +86,17 @@ function rampRow(subject: Subject): RowOf<typeof COLUMNS> {
   const { board, query } = subject;
   const limits = { ...RAMP_DEFAULTS, ...given(query) };
   const { steps } = limits;
-  const tries = triesOf(subject);
   const indexOf = ({ attempt }: Try): number =>
     Math.min(
       countOf(steps, (size) => size < attempt.liveClaims),
       steps.length - 1,
     );
-  const reached = tries.reduce((most, tried) => Math.max(most, indexOf(tried)), 0);
-  const index = query.step === undefined ? reached : steps.indexOf(query.step);
-  const measured = steps.map((size, at) =>
-    measure(
-      size,
-      tries.filter((tried) => indexOf(tried) === at),
-      subject,
-      limits,
-    ),
-  );
-  const [previous, present] = [measured[index - 1], measured[index]];
+  const byStep = groupBy(triesOf(subject), indexOf);
+  const index = query.step === undefined ? Math.max(0, ...byStep.keys()) : steps.indexOf(query.step);
+  const [previous, present] = [index - 1, index].map((at) => {
+    const size = steps[at];
+    return size === undefined ? undefined : measure(size, byStep.get(at) ?? [], subject, limits);
+  });
   if (!present) throw invalid('step', `step must be one of the steps: ${steps.join(', ')}`);
   const [verdict, reasons] = judge(present, previous, limits);
   const isOfRecord = query.source !== 'live' && query.longer_than === undefined;
