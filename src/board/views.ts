@@ -33,6 +33,7 @@ import {
 } from './readiness.js';
 import { reasonText } from './reasons.js';
 import { pathsToReserve, reservationObstacle } from './reservations.js';
+import { addSpend } from './rules/merges.js';
 import type { BoardState } from './state.js';
 import { versionOf } from './versions.js';
 
@@ -51,10 +52,9 @@ function costView({ microUsd, tokens }: Spend): NonNullable<View.Attempt['cost']
 export function totalCost(attempts: readonly Charge[]): View.Item['cost'] {
   const total: Spend = { microUsd: null, tokens: null };
   let unknown = 0;
-  for (const { microUsd, tokens, isPriced } of attempts) {
-    if (!isPriced) unknown++;
-    if (microUsd !== null) total.microUsd = (total.microUsd ?? 0) + microUsd;
-    if (tokens !== null) total.tokens = (total.tokens ?? 0) + tokens;
+  for (const charge of attempts) {
+    if (!charge.isPriced) unknown++;
+    addSpend(total, charge);
   }
   return extend(costView(total), { unknown_attempts: unknown });
 }

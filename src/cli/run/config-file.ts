@@ -5,6 +5,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { findGitFolder } from '../../git/git-folder.js';
 import { Problems } from '../../lists/problems.js';
+import { isObject } from '../../lists/syntax/data.js';
 import { decode } from '../../lists/syntax/decode.js';
 import { parseJson } from '../../lists/syntax/json.js';
 import { readInput } from '../../os/files.js';
@@ -93,7 +94,7 @@ export async function findConfig(named: string | undefined, cwd: string): Promis
 function parseConfig(bytes: Uint8Array, problems: Problems): Config {
   const [first, second] = parseJson(decode(bytes, undefined, problems), problems).documents;
   const value = first?.value;
-  if (second || typeof value !== 'object' || value === null || Array.isArray(value))
+  if (second || !isObject(value))
     throw problems.error(second?.line, 'it must hold one JSON object, such as {"check": "npm test"}');
   for (const key of Object.keys(value))
     if (!KEYS.includes(key)) problems.doubt(undefined, `${quote(key)} is not a setting; ${adviceFor(key)}`);
